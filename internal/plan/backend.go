@@ -1,0 +1,54 @@
+package plan
+
+import (
+	"github.com/stoker-ml/stoker/internal/kernel"
+	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/tensor"
+)
+
+// Backend turns decoded windows into batches, on the CPU or on a GPU.
+type Backend interface {
+	// Device names where batches end up: "cpu" or "cuda:N".
+	Device() string
+	// Assemble starts a batch. The executor bounds how many are under way, so it never waits for room.
+	Assemble(slots int) (Assembly, error)
+	// Close frees what the back end holds, once every Assembly has been finished or discarded.
+	// Deliveries stay valid until they are released.
+	Close() error
+}
+
+// BackendSpec is what a back end needs to know of a plan.
+type BackendSpec struct {
+	// Stores has an entry for each output. It is nil for an output that is not rendered from an image.
+	Stores    []*primitive.Store
+	BatchSize int
+	// Prefetch is the most batches that are between Assemble and the trainer at one time.
+	Prefetch int
+}
+
+// Assembly is a batch under construction. Workers call Canvas and Render at the same time, for different slots.
+type Assembly interface {
+	// Canvas returns memory to decode a window into: the worker's own buffer, or memory nearer to the device.
+	Canvas(own *pixel.Buffer, width, height, channels int) pixel.Image
+	// Render makes one output of one slot by running one or more passes over source.
+	// All slots of an output come to the same size. The caller may reuse its own memory afterwards.
+	Render(scratch *kernel.Scratch, slot, output int, source pixel.Image, passes []primitive.Resample)
+	// Finish ends the assembly, and may return before the device has done its part. Row i of the batch is
+	// slot rows[i]. Either rows ascend, or some rows repeat a slot that stays in its own row.
+	// Each output has its DType and its Shape, and those that are not rendered have their Data.
+	// Finish takes over the slice, and Delivery.Wait returns it with every tensor's memory set.
+	Finish(rows []int, outputs []tensor.Tensor) (Delivery, error)
+	// Discard ends the assembly without a batch.
+	Discard()
+}
+
+// Delivery is a finished batch. Its methods may be called from any goroutine, one at a time.
+type Delivery interface {
+	// Wait returns the outputs once their memory holds the batch.
+	Wait() ([]tensor.Tensor, error)
+	// Host returns an output's bytes in host memory, valid until Release.
+	Host(output int) ([]byte, error)
+	// Release recycles the memory, after the work already queued on the given CUDA stream. It is called once.
+	Release(stream uintptr)
+}
