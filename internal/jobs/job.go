@@ -64,7 +64,7 @@ func (j *Job[S]) Add(priority int64, task Task[S]) error {
 		return j.misuse("Add")
 	}
 	j.pending.Add(1)
-	j.queue.push(entry[S]{task: task, priority: priority, ordinal: j.added})
+	j.queue.Push(entry[S]{task: task, priority: priority, ordinal: j.added})
 	j.added++
 	if j.state == growing {
 		return j.offer()
@@ -81,7 +81,7 @@ func (j *Job[S]) Start() error {
 	}
 	j.state = growing
 	j.ticket = j.pool.tickets.Add(1)
-	j.queue.prepare()
+	j.queue.Prepare()
 	if !j.incremental {
 		j.seal()
 	}
@@ -148,7 +148,7 @@ func (j *Job[S]) outcome() error {
 
 // runNext runs the job's most urgent task, or reports that none is left.
 func (j *Job[S]) runNext(worker *Worker[S]) bool {
-	next, ok := j.queue.pop()
+	next, ok := j.queue.Pop()
 	if !ok {
 		j.pool.withdraw(j)
 		return false
@@ -196,7 +196,7 @@ func (j *Job[S]) offer() error {
 }
 
 func (j *Job[S]) dropQueued() {
-	count := j.queue.drain()
+	count := j.queue.Drain()
 	j.dropped += count
 	j.settle(count)
 }

@@ -155,7 +155,7 @@ func (p *Pool[S]) admit(job *Job[S]) error {
 	if position, found := slices.BinarySearchFunc(p.ready, job, serviceOrder); !found {
 		p.setReady(slices.Insert(p.ready, position, job))
 	}
-	for range min(job.queue.size(), p.Idle()) {
+	for range min(job.queue.Len(), p.Idle()) {
 		p.wake.Signal()
 	}
 	return nil
@@ -165,7 +165,7 @@ func (p *Pool[S]) admit(job *Job[S]) error {
 func (p *Pool[S]) withdraw(job *Job[S]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if position, found := slices.BinarySearchFunc(p.ready, job, serviceOrder); found && job.queue.size() == 0 {
+	if position, found := slices.BinarySearchFunc(p.ready, job, serviceOrder); found && job.queue.Len() == 0 {
 		p.setReady(slices.Delete(p.ready, position, position+1))
 	}
 }

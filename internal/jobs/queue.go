@@ -20,13 +20,13 @@ func (e entry[S]) compare(other entry[S]) int {
 
 // A taskQueue holds the tasks of one job that have not begun.
 type taskQueue[S any] interface {
-	push(entry[S])
-	// prepare is called once, before any pop.
-	prepare()
-	pop() (entry[S], bool)
-	// drain empties the queue and returns how many tasks it held.
-	drain() int
-	size() int
+	Push(entry[S])
+	// Prepare is called once, before any pop.
+	Prepare()
+	Pop() (entry[S], bool)
+	// Drain empties the queue and returns how many tasks it held.
+	Drain() int
+	Len() int
 }
 
 // A fixedQueue is complete before its first pop, so it is sorted once and read without a lock.
@@ -35,14 +35,14 @@ type fixedQueue[S any] struct {
 	next    atomic.Int64
 }
 
-func (q *fixedQueue[S]) push(e entry[S]) { q.entries = append(q.entries, e) }
-func (q *fixedQueue[S]) prepare()        { slices.SortFunc(q.entries, entry[S].compare) }
-func (q *fixedQueue[S]) size() int       { return q.after(q.next.Load()) }
-func (q *fixedQueue[S]) drain() int      { return q.after(q.next.Swap(int64(len(q.entries)))) }
+func (q *fixedQueue[S]) Push(e entry[S]) { q.entries = append(q.entries, e) }
+func (q *fixedQueue[S]) Prepare()        { slices.SortFunc(q.entries, entry[S].compare) }
+func (q *fixedQueue[S]) Len() int        { return q.after(q.next.Load()) }
+func (q *fixedQueue[S]) Drain() int      { return q.after(q.next.Swap(int64(len(q.entries)))) }
 
 func (q *fixedQueue[S]) after(position int64) int { return max(0, len(q.entries)-int(position)) }
 
-func (q *fixedQueue[S]) pop() (entry[S], bool) {
+func (q *fixedQueue[S]) Pop() (entry[S], bool) {
 	position := q.next.Add(1) - 1
 	if position >= int64(len(q.entries)) {
 		return entry[S]{}, false
@@ -56,15 +56,15 @@ type growingQueue[S any] struct {
 	entries entryHeap[S]
 }
 
-func (q *growingQueue[S]) prepare() {}
+func (q *growingQueue[S]) Prepare() {}
 
-func (q *growingQueue[S]) push(e entry[S]) {
+func (q *growingQueue[S]) Push(e entry[S]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	heap.Push(&q.entries, e)
 }
 
-func (q *growingQueue[S]) pop() (entry[S], bool) {
+func (q *growingQueue[S]) Pop() (entry[S], bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if len(q.entries) == 0 {
@@ -73,7 +73,7 @@ func (q *growingQueue[S]) pop() (entry[S], bool) {
 	return heap.Pop(&q.entries).(entry[S]), true
 }
 
-func (q *growingQueue[S]) drain() int {
+func (q *growingQueue[S]) Drain() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	count := len(q.entries)
@@ -81,7 +81,7 @@ func (q *growingQueue[S]) drain() int {
 	return count
 }
 
-func (q *growingQueue[S]) size() int {
+func (q *growingQueue[S]) Len() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return len(q.entries)
