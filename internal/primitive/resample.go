@@ -74,6 +74,11 @@ func (r *Resample) Rebase(origin image.Point) {
 	r.Y.From -= origin.Y
 }
 
+// Keep narrows r to a part of its output.
+func (r *Resample) Keep(part image.Rectangle) {
+	r.X, r.Y = r.X.keep(part.Min.X, part.Dx()), r.Y.keep(part.Min.Y, part.Dy())
+}
+
 // Absorb makes r do its own work and then next's, if one pass can give the same bytes as two.
 func (r *Resample) Absorb(next *Resample) bool {
 	scaled, padded := r.X.Scales() || r.Y.Scales(), r.X.Pads() || r.Y.Pads()

@@ -1,0 +1,130 @@
+// Command kernel generates the AVX2 kernels of internal/kernel.
+package main
+
+//go:generate go run . -out ../../kernel/avx2_amd64.s -stubs ../../kernel/avx2_amd64.go -pkg kernel
+
+import (
+	"encoding/binary"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	weightBits = 22 // primitive.WeightBits
+	vector     = 32 // bytes
+	unroll     = 4  // vectors of dwords in flight, which pack into one of bytes
+)
+
+func main() {
+	mixNear()
+	transpose()
+	mixFar()
+	mixDown(uint8Format)
+	for _, format := range floatFormats {
+		mixDown(format)
+		normalize(format)
+	}
+	pickRows()
+	interleaveRGB()
+	storeFence()
+	Generate()
+}
+
+func storeFence() {
+	function("storeFence", "func()", "orders streamed stores before those that hand the batch over.")
+	SFENCE()
+	RET()
+}
+
+func function(name, signature, doc string, more ...string) {
+	TEXT(name, NOSPLIT, signature)
+	Doc(append([]string{name + " " + doc}, more...)...)
+	Pragma("noescape")
+}
+
+func leave() {
+	VZEROUPPER()
+	RET()
+}
+
+// argument loads an integer or a pointer.
+func argument(name string) Register { return Load(Param(name), GP64()) }
+
+// slice loads where a slice starts and ends.
+func slice(name string, elementSize uint8) (start, end Register) {
+	start, end = Load(Param(name).Base(), GP64()), Load(Param(name).Len(), GP64())
+	LEAQ(Mem{Base: start, Index: end, Scale: elementSize}, end)
+	return start, end
+}
+
+// inMemory returns an argument where it lies, which saves a register.
+func inMemory(name string) Mem {
+	basic, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return basic.Addr
+}
+
+func at(base Register, offset int) Mem { return Mem{Base: base, Disp: offset} }
+
+func indexed(base, index Register) Mem { return Mem{Base: base, Index: index, Scale: 1} }
+
+func copyOf(value Op) GPVirtual {
+	r := GP64()
+	MOVQ(value, r)
+	return r
+}
+
+// repeat steps a cursor, and goes back to label until it reaches end.
+func repeat(label string, cursor Register, by int, end Op) {
+	ADDQ(I32(by), cursor)
+	CMPQ(cursor, end)
+	JB(LabelRef(label))
+}
+
+func vectors(n int) []VecVirtual {
+	v := make([]VecVirtual, n)
+	for i := range v {
+		v[i] = YMM()
+	}
+	return v
+}
+
+// loadHalves fills a vector from two places.
+func loadHalves(low, high Mem) VecVirtual {
+	v := YMM()
+	VMOVDQU(low, v.AsX())
+	VINSERTI128(U8(1), high, v, v)
+	return v
+}
+
+func load(source Mem) VecVirtual {
+	v := YMM()
+	VMOVDQU(source, v)
+	return v
+}
+
+var constants = map[string]Mem{}
+
+// constant returns a read-only vector that repeats the given dwords.
+func constant(name string, dwords ...uint32) Mem {
+	if _, known := constants[name]; !known {
+		constants[name] = GLOBL(name, RODATA|NOPTR)
+		for i := range vector / 4 {
+			DATA(4*i, U32(dwords[i%len(dwords)]))
+		}
+	}
+	return constants[name]
+}
+
+// shuffle returns a constant that arranges both halves of a vector alike.
+func shuffle(name string, sources [16]byte) Mem {
+	dwords := make([]uint32, 4)
+	for i := range dwords {
+		dwords[i] = binary.LittleEndian.Uint32(sources[4*i:])
+	}
+	return constant(name, dwords...)
+}
