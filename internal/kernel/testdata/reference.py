@@ -9,12 +9,21 @@ from PIL import Image
 from torchvision.transforms import functional as F
 
 
+def resize(image, width, height, resample):
+    # To save time Pillow takes columns first for some shapes: in 12.3 very tall
+    # ones, and in 13 all those that lose mostly height. Keep it to rows first.
+    tall = image.height > 100 * image.width
+    if tall or image.height - height > 2 * (image.width - width):
+        image = image.resize((width, image.height), resample)
+    return image.resize((width, height), resample)
+
+
 def apply(image, step):
     match step["Op"], step["Sizes"]:
         case "crop", box:
             return image.crop(box)
         case "resize", size:
-            return image.resize(size, Image.Resampling[step["Mode"].upper()])
+            return resize(image, *size, Image.Resampling[step["Mode"].upper()])
         case "pad", sides:
             return F.pad(image, sides, tuple(step["Fill"][: len(image.getbands())]), step["Mode"])
         case "hflip", _:
