@@ -1,0 +1,102 @@
+package codec
+
+import (
+	"encoding/binary"
+	"image"
+
+	"github.com/stoker-ml/stoker/internal/pixel"
+)
+
+// orientation makes a stored image upright: reverse its axes as needed, and then exchange them.
+type orientation struct{ reverseX, reverseY, transpose bool }
+
+// orientations are the values of the EXIF tag.
+var orientations = [...]orientation{
+	2: {reverseX: true},
+	3: {reverseX: true, reverseY: true},
+	4: {reverseY: true},
+	5: {transpose: true},
+	6: {reverseY: true, transpose: true},
+	7: {reverseX: true, reverseY: true, transpose: true},
+	8: {reverseX: true, transpose: true},
+}
+
+// swap takes a size from either frame to the other.
+func (o orientation) swap(p image.Point) image.Point {
+	if o.transpose {
+		return image.Pt(p.Y, p.X)
+	}
+	return p
+}
+
+// storedWindow finds an upright window in an image that is stored with the given size.
+func (o orientation) storedWindow(upright image.Rectangle, size image.Point) image.Rectangle {
+	w := image.Rectangle{Min: o.swap(upright.Min), Max: o.swap(upright.Max)}
+	if o.reverseX {
+		w.Min.X, w.Max.X = size.X-w.Max.X, size.X-w.Min.X
+	}
+	if o.reverseY {
+		w.Min.Y, w.Max.Y = size.Y-w.Max.Y, size.Y-w.Min.Y
+	}
+	return w
+}
+
+// turn writes the upright form of src to dst.
+func (o orientation) turn(dst, src pixel.Image) {
+	for channel := range dst.Channels {
+		from := planeTile(src, channel, o.reverseY)
+		if o.transpose {
+			transposePlane(planeTile(dst, channel, o.reverseX), from, dst.Width, dst.Height)
+			continue
+		}
+		for y := range dst.Height {
+			if row := from.pix[from.at(0, y).start:][:src.Width]; o.reverseX {
+				reverse(dst.Row(channel, y), row)
+			} else {
+				copy(dst.Row(channel, y), row)
+			}
+		}
+	}
+}
+
+func planeTile(m pixel.Image, channel int, upwards bool) tile {
+	plane := tile{pix: m.Pix, start: channel * m.PlaneStride, stride: m.Stride}
+	if upwards {
+		plane = plane.at(0, m.Height-1)
+		plane.stride = -m.Stride
+	}
+	return plane
+}
+
+func (t tile) at(x, y int) tile {
+	t.start += y*t.stride + x
+	return t
+}
+
+// transposePlane takes the width and height of dst.
+func transposePlane(dst, src tile, width, height int) {
+	if min(width, height) < tileSize {
+		transpose(dst, src, width, height)
+		return
+	}
+	// A band is as tall as a cache line is long, so each line of either plane is fetched once.
+	const band = 64
+	for top := 0; top < height; top += band {
+		for left := 0; left < width; left += tileSize {
+			x := min(left, width-tileSize) // the last tile overlaps its neighbour
+			for row := top; row < min(top+band, height); row += tileSize {
+				y := min(row, height-tileSize)
+				kernels.transpose(dst.at(x, y), src.at(y, x))
+			}
+		}
+	}
+}
+
+func reverse(dst, src []byte) {
+	for ; len(dst) >= 8; dst, src = dst[8:], src[:len(src)-8] {
+		binary.LittleEndian.PutUint64(dst, binary.BigEndian.Uint64(src[len(src)-8:]))
+	}
+	for x := range dst {
+		dst[x] = src[len(src)-1-x]
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !linux || nogpu
+
+package codec
+
+func fastestWebP() webpDecoder { return decodeWebPInGo }
