@@ -1,3 +1,5 @@
+//go:build !linux || nogpu
+
 package gpu
 
 import (

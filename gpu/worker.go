@@ -1,0 +1,130 @@
+//go:build linux && !nogpu
+
+package gpu
+
+import (
+	"cmp"
+
+	"github.com/stoker-ml/stoker/gpu/internal/cuda"
+)
+
+// worker takes batches through the device one at a time, on an OS thread and a stream of its own.
+type worker struct {
+	backend *backend
+	stream  cuda.Stream
+	// input is the device's copy of the staging.
+	input            cuda.Memory
+	copied, finished cuda.Event
+}
+
+// startWorker returns once the worker is ready, or has failed.
+func (b *backend) startWorker() error {
+	ready := make(chan error, 2)
+	b.workers.Go(func() {
+		err := b.context.Do(func() error {
+			w := worker{backend: b}
+			if err := w.open(); err != nil {
+				return cmp.Or(err, w.close())
+			}
+			ready <- nil
+			for a := range b.queue {
+				w.serve(a)
+			}
+			return w.close()
+		})
+		b.fail(err)
+		ready <- err
+	})
+	return <-ready
+}
+
+func (w *worker) open() (err error) {
+	if w.stream, err = cuda.NewStream(); err != nil {
+		return err
+	}
+	if w.copied, err = cuda.NewEvent(); err != nil {
+		return err
+	}
+	w.finished, err = cuda.NewEvent()
+	return err
+}
+
+func (w *worker) close() error {
+	return cmp.Or(w.input.Free(), w.copied.Destroy(), w.finished.Destroy(), w.stream.Destroy())
+}
+
+func (w *worker) serve(a *assembly) {
+	d := a.delivery
+	err := w.enqueue(a)
+	if err == nil {
+		err = w.copied.Wait()
+	}
+	if err != nil {
+		err = w.abandon(err)
+	}
+	a.Discard()
+	if err == nil {
+		if err = w.finished.Wait(); err != nil {
+			err = w.abandon(err)
+		}
+	}
+	d.complete(err)
+}
+
+// abandon fails the back end, and waits for what is already queued, so that its memory may be freed.
+func (w *worker) abandon(err error) error {
+	w.backend.fail(err)
+	w.backend.fail(cmp.Or(w.stream.Record(w.finished), w.finished.Wait()))
+	return w.backend.failed()
+}
+
+// enqueue gives the stream all of a batch's work. The copy comes first, so that it never waits for the trainer.
+func (w *worker) enqueue(a *assembly) (err error) {
+	b, d := w.backend, a.delivery
+	if err := w.upload(&a.staging); err != nil {
+		return err
+	}
+	if d.block, err = b.outputs.acquire(d.size); err != nil {
+		return err
+	}
+	// This also keeps the stream off a block whose Release failed, and which the trainer may still be using.
+	if err := b.failed(); err != nil {
+		return err
+	}
+	if err := w.stream.After(d.block.released); err != nil {
+		return err
+	}
+	d.place()
+	if err := w.produce(a); err != nil {
+		return err
+	}
+	return w.stream.Record(w.finished)
+}
+
+func (w *worker) upload(s *staging) error {
+	if err := s.gather(); err != nil {
+		return err
+	}
+	if s.size() > w.input.Size {
+		if err := w.input.Grow(len(s.pinned)); err != nil {
+			return err
+		}
+	}
+	if err := w.stream.Upload(w.input, s.pinned[:s.size()]); err != nil {
+		return err
+	}
+	return w.stream.Record(w.copied)
+}
+
+// produce queues the making of each output from the device's copy of the staging.
+func (w *worker) produce(a *assembly) (err error) {
+	for output := 0; output < len(a.recipes) && err == nil; output++ {
+		recipe, to := &a.recipes[output], a.delivery.memory(output)
+		if recipe.job.rows > 0 {
+			err = recipe.job.launch(w.backend.render, w.stream, w.input, to)
+		} else {
+			err = w.stream.Copy(to, w.input.Slice(recipe.offset, to.Size))
+		}
+	}
+	return err
+}
