@@ -29,6 +29,8 @@ type assembly struct {
 	staging staging
 	// rendered has an entry for each slot of each output.
 	rendered []rendered
+	// taps is each slot's scratch memory.
+	taps []primitive.Taps
 
 	// Finish sets the rest, for the stream worker.
 	delivery *delivery
@@ -51,6 +53,7 @@ func (a *assembly) reset(b *backend, slots int) {
 	a.backend, a.slots = b, slots
 	a.staging.reset()
 	a.rendered = zeroed(a.rendered, slots*len(b.spec.Stores))
+	a.taps = slices.Grow(a.taps[:0], slots)[:slots]
 	a.recipes = zeroed(a.recipes, len(b.spec.Stores))
 }
 
@@ -75,7 +78,7 @@ func (a *assembly) Render(scratch *kernel.Scratch, slot, output int, source pixe
 		pass.Rebase(reach.Min)
 	}
 	a.rendered[output*a.slots+slot] = rendered{
-		sample: stageSample(&a.staging, offset, source, &pass),
+		sample: stageSample(&a.staging, &a.taps[slot], offset, source, &pass),
 		size:   extent{pass.X.Length, pass.Y.Length, source.Channels},
 	}
 }

@@ -5,7 +5,6 @@ package gpu
 import (
 	_ "embed"
 	"structs"
-	"sync"
 	"unsafe"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
@@ -45,12 +44,8 @@ type renderJob struct {
 // extent is the size of a rendered image.
 type extent struct{ width, height, planes int }
 
-var tapsPool = sync.Pool{New: func() any { return new(primitive.Taps) }}
-
 // stageSample describes a pass over source, whose pixels are staged at offset.
-func stageSample(s *staging, offset int, source pixel.Image, pass *primitive.Resample) stagedSample {
-	taps := tapsPool.Get().(*primitive.Taps)
-	defer tapsPool.Put(taps)
+func stageSample(s *staging, taps *primitive.Taps, offset int, source pixel.Image, pass *primitive.Resample) stagedSample {
 	stageAxis := func(axis primitive.Axis) stagedTaps {
 		taps.Build(axis, pass.Filter, pass.Border)
 		return stagedTaps{first: add(s, taps.First), weights: add(s, taps.Weights), count: int32(taps.Count)}

@@ -21,21 +21,25 @@ type worker struct {
 func (b *backend) startWorker() error {
 	ready := make(chan error, 2)
 	b.workers.Go(func() {
+		w := worker{backend: b}
 		err := b.context.Do(func() error {
-			w := worker{backend: b}
-			if err := w.open(); err != nil {
-				return cmp.Or(err, w.close())
-			}
-			ready <- nil
-			for a := range b.queue {
-				w.serve(a)
-			}
-			return w.close()
+			return cuda.IgnoringCapture(func() error { return cmp.Or(w.run(ready), w.close()) })
 		})
 		b.fail(err)
 		ready <- err
 	})
 	return <-ready
+}
+
+func (w *worker) run(ready chan<- error) error {
+	if err := w.open(); err != nil {
+		return err
+	}
+	ready <- nil
+	for a := range w.backend.queue {
+		w.serve(a)
+	}
+	return nil
 }
 
 func (w *worker) open() (err error) {

@@ -50,6 +50,8 @@ var (
 	cuStreamCreate            = declare("cuStreamCreate")
 	cuStreamDestroy           = declare("cuStreamDestroy_v2")
 	cuStreamWaitEvent         = declare("cuStreamWaitEvent")
+
+	cuThreadExchangeStreamCaptureMode = declare("cuThreadExchangeStreamCaptureMode")
 )
 
 type symbol struct {

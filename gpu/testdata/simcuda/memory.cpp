@@ -17,6 +17,7 @@ static size_t roundUp(size_t size, size_t unit) { return (size + unit - 1) / uni
 
 // An allocation is full of junk, and ends at a guard page as nearly as its alignment allows.
 static uintptr_t allocate(Allocations& allocations, size_t size) {
+    REQUIRE_NO_CAPTURE();
     REQUIRE(size > 0, "the size is 0");
     const size_t mapped = roundUp(size, page);
     auto* guard = static_cast<char*>(mmap(nullptr, mapped + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
@@ -29,6 +30,7 @@ static uintptr_t allocate(Allocations& allocations, size_t size) {
 
 // Freed addresses are never reused, and any access to them faults.
 static void release(Allocations& allocations, uintptr_t address) {
+    REQUIRE_NO_CAPTURE();
     REQUIRE(allocations.count(address), "no such allocation in the current context");
     const size_t size = allocations[address], mapped = roundUp(size, page);
     auto* data = reinterpret_cast<unsigned char*>(address);

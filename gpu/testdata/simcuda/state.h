@@ -62,6 +62,12 @@ inline std::mutex driverMutex;
 inline bool initialized;
 inline thread_local std::vector<CUcontext> contextStack;
 
+inline bool capturing;
+inline thread_local CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+#define REQUIRE_NO_CAPTURE() \
+    REQUIRE(!capturing || captureMode == CU_STREAM_CAPTURE_MODE_RELAXED, "this call would ruin the capture of a graph")
+
 inline long setting(const char* name, long fallback) {
     const char* value = getenv(name);
     return value ? atol(value) : fallback;

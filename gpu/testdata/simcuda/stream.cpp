@@ -43,11 +43,13 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 
 CUresult cuEventQuery(CUevent event) {
     ENTER_WITH(event);
+    REQUIRE_NO_CAPTURE();
     return event->queue->done >= event->position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuEventSynchronize(CUevent event) {
     ENTER_WITH(event);
+    REQUIRE_NO_CAPTURE();
     REQUIRE(event->sleeps, "this wait would spin a core");
     event->queue->runTo(event->position);
     return CUDA_SUCCESS;
@@ -57,5 +59,26 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     ENTER_WITH(event);
     REQUIRE(flags == CU_EVENT_WAIT_DEFAULT, "these flags are not simulated");
     queueOf(context, stream).pending.push_back([captured = *event] { captured.queue->runTo(captured.position); });
+    return CUDA_SUCCESS;
+}
+
+// A capture records nothing here. It only forbids some calls, on every thread.
+CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode mode) {
+    ENTER_CONTEXT();
+    REQUIRE(mode == CU_STREAM_CAPTURE_MODE_GLOBAL, "this mode is not simulated");
+    capturing = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream, CUgraph* graph) {
+    ENTER_CONTEXT();
+    capturing = false;
+    *graph = nullptr;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+    ENTER_INITIALIZED();
+    std::swap(*mode, captureMode);
     return CUDA_SUCCESS;
 }
