@@ -1,14 +1,17 @@
 package kernel
 
 import (
+	"slices"
+
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 const (
-	lanes  = 8  // dwords in a vector
-	window = 16 // bytes that one shuffle can choose among
+	lanes       = 8 // dwords in a vector
+	vectorBytes = 4 * lanes
+	window      = 16 // bytes that one shuffle can choose among
 
 	nearRows = 4
 	farRows  = lanes
@@ -23,7 +26,7 @@ const (
 type across struct {
 	blockRows int // how many rows one call of mix takes
 	groups    int // vectors in an output row
-	terms     int // taps, or quads of them, in each sum
+	count     int // taps in each sum
 	clamp     bool
 	table     []int32
 	rows      [farRows]int
@@ -33,77 +36,93 @@ type across struct {
 }
 
 func (a *across) prepare(x *primitive.Taps, sourceWidth int, clamp bool) {
-	a.groups, a.clamp = (len(x.First)+lanes-1)/lanes, clamp
+	a.groups, a.count, a.clamp = (len(x.First)+lanes-1)/lanes, x.Count, clamp
 	if x.Count > window || !a.prepareNear(x) {
 		a.prepareFar(x, sourceWidth)
 	}
 }
 
-// prepareNear lays out, for each group, a vector that starts with the offsets of its two windows, the shuffle
-// for its first tap, and a vector of weights for each tap. It fails if the taps do not fit.
+// prepareNear lays out, for each group, a vector whose halves start with the offsets of their windows, the shuffle
+// that fetches the first pair of taps, and a vector of weights for each tap. It fails if the taps do not fit.
 func (a *across) prepareNear(x *primitive.Taps) bool {
-	const spareBytes = 0x80808000 - 1<<32 // a shuffle zeroes the upper bytes of the dword
+	const firstPair = 0x80_01_80_00 - 1<<32 // two neighbouring bytes, as words
 	count, last := x.Count, len(x.First)-1
-	a.blockRows, a.terms = nearRows, count
+	a.blockRows = nearRows
 	a.table = aligned(&a.tableMemory, a.groups*(2+count)*lanes)
 	for i := 0; i < a.groups*lanes; i += 4 {
-		i0, i1, i2, i3 := min(i, last), min(i+1, last), min(i+2, last), min(i+3, last)
-		f0, f1, f2, f3 := x.First[i0], x.First[i1], x.First[i2], x.First[i3]
-		offset := min(f0, f1, f2, f3)
-		if int(max(f0, f1, f2, f3)-offset)+count > window {
-			return false
-		}
+		four := x.First[min(i, last):min(i+4, last+1)]
+		offset := slices.Min(four)
 		entry := a.table[i/lanes*(2+count)*lanes+i%lanes:]
 		entry[0] = offset
-		base := spareBytes - offset
-		*(*[4]int32)(entry[lanes:]) = [4]int32{base + f0, base + f1, base + f2, base + f3}
-		w0, w1, w2, w3 := x.Weights[i0*count:][:count], x.Weights[i1*count:][:count], x.Weights[i2*count:][:count], x.Weights[i3*count:][:count]
-		for k := range count {
-			weights := entry[(2+k)*lanes:][:4]
-			weights[0], weights[1], weights[2], weights[3] = w0[k], w1[k], w2[k], w3[k]
+		for lane, first := range four {
+			if int(first-offset)+count > window {
+				return false
+			}
+			entry[lanes+lane] = firstPair + (first-offset)*0x1_0001
+			pairWeights(entry[2*lanes+lane:], x.Weights[(min(i, last)+lane)*count:][:count])
 		}
 	}
 	return true
 }
 
-// prepareFar lays out, for each output, the offset of its first quad and then three dwords for each quad: the low
-// words of the even pixels' weights, those of the odd pixels', and the remaining high byte of all four.
-func (a *across) prepareFar(x *primitive.Taps, sourceWidth int) {
-	a.blockRows, a.terms = farRows, 0
-	for _, first := range x.First {
-		a.terms = max(a.terms, (int(first)%4+x.Count+3)/4)
+// pairWeights writes weights a vector apart, each pair in a form that needs only one shuffle. With pixels p and q as
+// the words of a dword, VPMADDWD applies the low words of the weights, and VPMULLD by a<<16 + b gives
+// (a*p + b*q)<<16 + b*p. The stray b*p is taken out of p's weight beforehand.
+func pairWeights(dst, weights []int32) {
+	for k := 1; k < len(weights); k += 2 {
+		lowQ, b := split(weights[k])
+		lowP, a := split(weights[k-1] - b)
+		dst[(k-1)*lanes], dst[k*lanes] = lowQ<<16|lowP&0xffff, a<<16+b
 	}
-	size := 1 + 3*a.terms
-	a.table = aligned(&a.tableMemory, a.groups*lanes*size)
+	if k := len(weights) - 1; k%2 == 0 {
+		dst[k*lanes] = weights[k]
+	}
+}
+
+// split returns the signed words for which weight is high<<16 + low.
+func split(weight int32) (low, high int32) {
+	low = int32(int16(weight))
+	return low, (weight - low) >> 16
+}
+
+// prepareFar lays out, for each output, the offsets at which its quads start and end, and then three dwords for each quad:
+// the low words of the even pixels' weights, those of the odd pixels', and the remaining high byte of all four.
+func (a *across) prepareFar(x *primitive.Taps, sourceWidth int) {
+	a.blockRows = farRows
+	a.table = aligned(&a.tableMemory, a.groups*lanes*(2+3*(x.Count/4+2)))
 	clear(a.table)
-	for i, first := range x.First {
-		entry := a.table[i*size:][:size]
-		entry[0] = first / 4 * lanes * 4
-		for k, weight := range x.Weights[i*x.Count:][:x.Count] {
-			at := uint(first)%4 + uint(k)
-			quad, place := entry[1+at/4*3:][:3], at%4
-			high := (weight - int32(int16(weight))) >> 16
-			quad[place%2] |= weight & 0xffff << (place / 2 * 16)
+	entry := a.table
+	for i := range a.groups * lanes {
+		i = min(i, len(x.First)-1)
+		first, weights := int(x.First[i]), x.Weights[i*x.Count:][:x.Count]
+		quads := (first%4 + x.Count + 3) / 4
+		entry[0], entry[1] = int32(first/4*vectorBytes), int32((first/4+quads)*vectorBytes)
+		for k, weight := range weights {
+			at := uint(first%4 + k)
+			quad, place := entry[2+at/4*3:][:3], at%4
+			low, high := split(weight)
+			quad[place%2] |= low & 0xffff << (place / 2 * 16)
 			quad[2] |= high & 0xff << (place * 8)
 		}
+		entry = entry[2+3*quads:]
 	}
-	a.quads = aligned(&a.quadMemory, (sourceWidth/4+lanes+a.terms)*lanes)
+	a.quads = aligned(&a.quadMemory, (sourceWidth/4+lanes)*lanes)
 	a.sums = aligned(&a.sumMemory, a.groups*lanes*lanes)
 }
 
 // mix filters a block of rows, from top on, into dst. The last row stands in for any below it.
 func (a *across) mix(dst []int32, stride int, source *pixel.Image, channel, top int) {
-	const vectorBytes = 4 * lanes
 	plane := &source.Pix[channel*source.PlaneStride]
 	for i := range a.blockRows {
 		a.rows[i] = min(top+i, source.Height-1) * source.Stride
 	}
 	if a.blockRows == nearRows {
-		mixNear(&dst[0], stride, plane, &a.rows, a.table, a.terms, a.clamp)
+		mixNear(&dst[0], stride, plane, &a.rows, a.table, a.count, a.clamp)
 		return
 	}
 	transpose(&a.quads[0], lanes, lanes*lanes, plane, &a.rows, vectorBytes, (source.Width+vectorBytes-1)/vectorBytes)
-	mixFar(a.sums, &a.quads[0], &a.table[0], a.terms)
+	nextBlock := &source.Row(channel, min(top+farRows, source.Height-1))[0]
+	mixFar(a.sums, &a.quads[0], &a.table[0], nextBlock, min(source.Stride/a.groups, 2*cacheLine))
 	for i := range a.rows {
 		a.rows[i] = i * vectorBytes
 	}

@@ -14,9 +14,10 @@ func mixNear(dst *int32, dstStride int, source *byte, rows *[8]int, table []int3
 func transpose(dst *int32, dstStride int, dstStep int, source *byte, rows *[8]int, sourceStep int, blocks int)
 
 // mixFar filters eight transposed rows by the table of prepareFar, giving a vector for each output.
+// Meanwhile it prefetches from ahead on, a step for each output.
 //
 //go:noescape
-func mixFar(dst []int32, quads *int32, table *int32, terms int)
+func mixFar(dst []int32, quads *int32, table *int32, ahead *byte, aheadStep int)
 
 // mixDownUint8 writes a row, rounded up to 32 pixels, for each of first. Source row y is row y of the ring, which wraps.
 //

@@ -21,84 +21,400 @@ TEXT ·mixNear(SB), NOSPLIT, $0-65
 	MOVQ    source+16(FP), R10
 	ADDQ    24(DX), R10
 	VMOVDQU half<>+0(SB), Y0
-	VMOVDQU one<>+0(SB), Y1
-
-group:
-	MOVL        (BX), DX
-	MOVL        16(BX), R11
-	VMOVDQU     (DI)(DX*1), X2
-	VINSERTI128 $0x01, (DI)(R11*1), Y2, Y2
-	VMOVDQU     (R8)(DX*1), X3
-	VINSERTI128 $0x01, (R8)(R11*1), Y3, Y3
-	VMOVDQU     (R9)(DX*1), X4
-	VINSERTI128 $0x01, (R9)(R11*1), Y4, Y4
-	VMOVDQU     (R10)(DX*1), X5
-	VINSERTI128 $0x01, (R10)(R11*1), Y5, Y5
-	VMOVDQU     32(BX), Y6
-	ADDQ        $0x40, BX
-	MOVQ        count+56(FP), DX
-	VMOVDQU     (BX), Y11
-	VPSHUFB     Y6, Y2, Y7
-	VPMULLD     Y11, Y7, Y7
-	VPADDD      Y0, Y7, Y7
-	VPSHUFB     Y6, Y3, Y8
-	VPMULLD     Y11, Y8, Y8
-	VPADDD      Y0, Y8, Y8
-	VPSHUFB     Y6, Y4, Y9
-	VPMULLD     Y11, Y9, Y9
-	VPADDD      Y0, Y9, Y9
-	VPSHUFB     Y6, Y5, Y10
-	VPMULLD     Y11, Y10, Y10
-	VPADDD      Y0, Y10, Y10
-	VPADDD      Y1, Y6, Y6
-	ADDQ        $0x20, BX
-	DECQ        DX
-	JZ          summed
-
-tap:
-	VMOVDQU (BX), Y12
-	VPSHUFB Y6, Y2, Y11
-	VPMULLD Y12, Y11, Y11
-	VPADDD  Y11, Y7, Y7
-	VPSHUFB Y6, Y3, Y11
-	VPMULLD Y12, Y11, Y11
-	VPADDD  Y11, Y8, Y8
-	VPSHUFB Y6, Y4, Y11
-	VPMULLD Y12, Y11, Y11
-	VPADDD  Y11, Y9, Y9
-	VPSHUFB Y6, Y5, Y11
-	VPMULLD Y12, Y11, Y11
-	VPADDD  Y11, Y10, Y10
-	VPADDD  Y1, Y6, Y6
-	ADDQ    $0x20, BX
-	DECQ    DX
-	JNZ     tap
-
-summed:
-	VPSRAD  $0x16, Y7, Y7
-	VPSRAD  $0x16, Y8, Y8
-	VPSRAD  $0x16, Y9, Y9
-	VPSRAD  $0x16, Y10, Y10
 	CMPB    clamp+64(FP), $0x00
-	JE      inRange
+	JNE     general1
+	CMPQ    count+56(FP), $0x02
+	JNE     other2
+
+group3:
+	MOVL           (BX), DX
+	MOVL           16(BX), R11
+	VBROADCASTI128 (DI)(R11*1), Y1
+	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
+	VBROADCASTI128 (R8)(R11*1), Y2
+	VPBLENDD       $0x0f, (R8)(DX*1), Y2, Y2
+	VBROADCASTI128 (R9)(R11*1), Y3
+	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
+	VBROADCASTI128 (R10)(R11*1), Y4
+	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
+	VMOVDQU        32(BX), Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y6
+	VMOVDQU        32(BX), Y7
+	VPSHUFB        Y5, Y1, Y8
+	VPMADDWD       Y6, Y8, Y1
+	VPMULLD        Y7, Y8, Y8
+	VPADDD         Y1, Y0, Y1
+	VPADDD         Y8, Y1, Y1
+	VPSHUFB        Y5, Y2, Y8
+	VPMADDWD       Y6, Y8, Y2
+	VPMULLD        Y7, Y8, Y8
+	VPADDD         Y2, Y0, Y2
+	VPADDD         Y8, Y2, Y2
+	VPSHUFB        Y5, Y3, Y8
+	VPMADDWD       Y6, Y8, Y3
+	VPMULLD        Y7, Y8, Y8
+	VPADDD         Y3, Y0, Y3
+	VPADDD         Y8, Y3, Y3
+	VPSHUFB        Y5, Y4, Y4
+	VPMADDWD       Y6, Y4, Y6
+	VPMULLD        Y7, Y4, Y4
+	VPADDD         Y6, Y0, Y6
+	VPADDD         Y4, Y6, Y6
+	VPADDD         nextPair<>+0(SB), Y5, Y5
+	ADDQ           $0x40, BX
+	VPSRAD         $0x16, Y1, Y1
+	VPSRAD         $0x16, Y2, Y2
+	VPSRAD         $0x16, Y3, Y3
+	VPSRAD         $0x16, Y6, Y6
+	LEAQ           (AX)(CX*2), DX
+	VMOVDQU        Y1, (AX)
+	VMOVDQU        Y2, (AX)(CX*1)
+	VMOVDQU        Y3, (DX)
+	VMOVDQU        Y6, (DX)(CX*1)
+	ADDQ           $0x20, AX
+	CMPQ           BX, SI
+	JB             group3
+	VZEROUPPER
+	RET
+
+other2:
+	CMPQ count+56(FP), $0x03
+	JNE  other4
+
+group5:
+	MOVL           (BX), DX
+	MOVL           16(BX), R11
+	VBROADCASTI128 (DI)(R11*1), Y1
+	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
+	VBROADCASTI128 (R8)(R11*1), Y2
+	VPBLENDD       $0x0f, (R8)(DX*1), Y2, Y2
+	VBROADCASTI128 (R9)(R11*1), Y3
+	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
+	VBROADCASTI128 (R10)(R11*1), Y4
+	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
+	VMOVDQU        32(BX), Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y9
+	VMOVDQU        32(BX), Y11
+	VPSHUFB        Y5, Y1, Y7
+	VPMADDWD       Y9, Y7, Y6
+	VPMULLD        Y11, Y7, Y7
+	VPADDD         Y6, Y0, Y6
+	VPADDD         Y7, Y6, Y6
+	VPSHUFB        Y5, Y2, Y8
+	VPMADDWD       Y9, Y8, Y7
+	VPMULLD        Y11, Y8, Y8
+	VPADDD         Y7, Y0, Y7
+	VPADDD         Y8, Y7, Y7
+	VPSHUFB        Y5, Y3, Y10
+	VPMADDWD       Y9, Y10, Y8
+	VPMULLD        Y11, Y10, Y10
+	VPADDD         Y8, Y0, Y8
+	VPADDD         Y10, Y8, Y8
+	VPSHUFB        Y5, Y4, Y10
+	VPMADDWD       Y9, Y10, Y9
+	VPMULLD        Y11, Y10, Y10
+	VPADDD         Y9, Y0, Y9
+	VPADDD         Y10, Y9, Y9
+	VPADDD         nextPair<>+0(SB), Y5, Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y10
+	VPOR           noSecond<>+0(SB), Y5, Y5
+	VPSHUFB        Y5, Y1, Y1
+	VPMULLD        Y10, Y1, Y1
+	VPADDD         Y1, Y6, Y6
+	VPSHUFB        Y5, Y2, Y2
+	VPMULLD        Y10, Y2, Y2
+	VPADDD         Y2, Y7, Y7
+	VPSHUFB        Y5, Y3, Y3
+	VPMULLD        Y10, Y3, Y3
+	VPADDD         Y3, Y8, Y8
+	VPSHUFB        Y5, Y4, Y4
+	VPMULLD        Y10, Y4, Y4
+	VPADDD         Y4, Y9, Y9
+	ADDQ           $0x20, BX
+	VPSRAD         $0x16, Y6, Y6
+	VPSRAD         $0x16, Y7, Y7
+	VPSRAD         $0x16, Y8, Y8
+	VPSRAD         $0x16, Y9, Y9
+	LEAQ           (AX)(CX*2), DX
+	VMOVDQU        Y6, (AX)
+	VMOVDQU        Y7, (AX)(CX*1)
+	VMOVDQU        Y8, (DX)
+	VMOVDQU        Y9, (DX)(CX*1)
+	ADDQ           $0x20, AX
+	CMPQ           BX, SI
+	JB             group5
+	VZEROUPPER
+	RET
+
+other4:
+	CMPQ count+56(FP), $0x04
+	JNE  other6
+
+group7:
+	MOVL           (BX), DX
+	MOVL           16(BX), R11
+	VBROADCASTI128 (DI)(R11*1), Y1
+	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
+	VBROADCASTI128 (R8)(R11*1), Y2
+	VPBLENDD       $0x0f, (R8)(DX*1), Y2, Y2
+	VBROADCASTI128 (R9)(R11*1), Y3
+	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
+	VBROADCASTI128 (R10)(R11*1), Y4
+	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
+	VMOVDQU        32(BX), Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y9
+	VMOVDQU        32(BX), Y11
+	VPSHUFB        Y5, Y1, Y7
+	VPMADDWD       Y9, Y7, Y6
+	VPMULLD        Y11, Y7, Y7
+	VPADDD         Y6, Y0, Y6
+	VPADDD         Y7, Y6, Y6
+	VPSHUFB        Y5, Y2, Y8
+	VPMADDWD       Y9, Y8, Y7
+	VPMULLD        Y11, Y8, Y8
+	VPADDD         Y7, Y0, Y7
+	VPADDD         Y8, Y7, Y7
+	VPSHUFB        Y5, Y3, Y10
+	VPMADDWD       Y9, Y10, Y8
+	VPMULLD        Y11, Y10, Y10
+	VPADDD         Y8, Y0, Y8
+	VPADDD         Y10, Y8, Y8
+	VPSHUFB        Y5, Y4, Y10
+	VPMADDWD       Y9, Y10, Y9
+	VPMULLD        Y11, Y10, Y10
+	VPADDD         Y9, Y0, Y9
+	VPADDD         Y10, Y9, Y9
+	VPADDD         nextPair<>+0(SB), Y5, Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y10
+	VMOVDQU        32(BX), Y11
+	VPSHUFB        Y5, Y1, Y1
+	VPMADDWD       Y10, Y1, Y12
+	VPMULLD        Y11, Y1, Y1
+	VPADDD         Y12, Y6, Y6
+	VPADDD         Y1, Y6, Y6
+	VPSHUFB        Y5, Y2, Y1
+	VPMADDWD       Y10, Y1, Y2
+	VPMULLD        Y11, Y1, Y1
+	VPADDD         Y2, Y7, Y7
+	VPADDD         Y1, Y7, Y7
+	VPSHUFB        Y5, Y3, Y1
+	VPMADDWD       Y10, Y1, Y2
+	VPMULLD        Y11, Y1, Y1
+	VPADDD         Y2, Y8, Y8
+	VPADDD         Y1, Y8, Y8
+	VPSHUFB        Y5, Y4, Y1
+	VPMADDWD       Y10, Y1, Y2
+	VPMULLD        Y11, Y1, Y1
+	VPADDD         Y2, Y9, Y9
+	VPADDD         Y1, Y9, Y9
+	VPADDD         nextPair<>+0(SB), Y5, Y5
+	ADDQ           $0x40, BX
+	VPSRAD         $0x16, Y6, Y6
+	VPSRAD         $0x16, Y7, Y7
+	VPSRAD         $0x16, Y8, Y8
+	VPSRAD         $0x16, Y9, Y9
+	LEAQ           (AX)(CX*2), DX
+	VMOVDQU        Y6, (AX)
+	VMOVDQU        Y7, (AX)(CX*1)
+	VMOVDQU        Y8, (DX)
+	VMOVDQU        Y9, (DX)(CX*1)
+	ADDQ           $0x20, AX
+	CMPQ           BX, SI
+	JB             group7
+	VZEROUPPER
+	RET
+
+other6:
+	CMPQ count+56(FP), $0x05
+	JNE  other8
+
+group9:
+	MOVL           (BX), DX
+	MOVL           16(BX), R11
+	VBROADCASTI128 (DI)(R11*1), Y1
+	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
+	VBROADCASTI128 (R8)(R11*1), Y2
+	VPBLENDD       $0x0f, (R8)(DX*1), Y2, Y2
+	VBROADCASTI128 (R9)(R11*1), Y3
+	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
+	VBROADCASTI128 (R10)(R11*1), Y4
+	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
+	VMOVDQU        32(BX), Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y9
+	VMOVDQU        32(BX), Y11
+	VPSHUFB        Y5, Y1, Y7
+	VPMADDWD       Y9, Y7, Y6
+	VPMULLD        Y11, Y7, Y7
+	VPADDD         Y6, Y0, Y6
+	VPADDD         Y7, Y6, Y6
+	VPSHUFB        Y5, Y2, Y8
+	VPMADDWD       Y9, Y8, Y7
+	VPMULLD        Y11, Y8, Y8
+	VPADDD         Y7, Y0, Y7
+	VPADDD         Y8, Y7, Y7
+	VPSHUFB        Y5, Y3, Y10
+	VPMADDWD       Y9, Y10, Y8
+	VPMULLD        Y11, Y10, Y10
+	VPADDD         Y8, Y0, Y8
+	VPADDD         Y10, Y8, Y8
+	VPSHUFB        Y5, Y4, Y10
+	VPMADDWD       Y9, Y10, Y9
+	VPMULLD        Y11, Y10, Y10
+	VPADDD         Y9, Y0, Y9
+	VPADDD         Y10, Y9, Y9
+	VPADDD         nextPair<>+0(SB), Y5, Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y10
+	VMOVDQU        32(BX), Y11
+	VPSHUFB        Y5, Y1, Y12
+	VPMADDWD       Y10, Y12, Y13
+	VPMULLD        Y11, Y12, Y12
+	VPADDD         Y13, Y6, Y6
+	VPADDD         Y12, Y6, Y6
+	VPSHUFB        Y5, Y2, Y12
+	VPMADDWD       Y10, Y12, Y13
+	VPMULLD        Y11, Y12, Y12
+	VPADDD         Y13, Y7, Y7
+	VPADDD         Y12, Y7, Y7
+	VPSHUFB        Y5, Y3, Y12
+	VPMADDWD       Y10, Y12, Y13
+	VPMULLD        Y11, Y12, Y12
+	VPADDD         Y13, Y8, Y8
+	VPADDD         Y12, Y8, Y8
+	VPSHUFB        Y5, Y4, Y12
+	VPMADDWD       Y10, Y12, Y10
+	VPMULLD        Y11, Y12, Y12
+	VPADDD         Y10, Y9, Y9
+	VPADDD         Y12, Y9, Y9
+	VPADDD         nextPair<>+0(SB), Y5, Y5
+	ADDQ           $0x40, BX
+	VMOVDQU        (BX), Y10
+	VPOR           noSecond<>+0(SB), Y5, Y5
+	VPSHUFB        Y5, Y1, Y1
+	VPMULLD        Y10, Y1, Y1
+	VPADDD         Y1, Y6, Y6
+	VPSHUFB        Y5, Y2, Y2
+	VPMULLD        Y10, Y2, Y2
+	VPADDD         Y2, Y7, Y7
+	VPSHUFB        Y5, Y3, Y3
+	VPMULLD        Y10, Y3, Y3
+	VPADDD         Y3, Y8, Y8
+	VPSHUFB        Y5, Y4, Y4
+	VPMULLD        Y10, Y4, Y4
+	VPADDD         Y4, Y9, Y9
+	ADDQ           $0x20, BX
+	VPSRAD         $0x16, Y6, Y6
+	VPSRAD         $0x16, Y7, Y7
+	VPSRAD         $0x16, Y8, Y8
+	VPSRAD         $0x16, Y9, Y9
+	LEAQ           (AX)(CX*2), DX
+	VMOVDQU        Y6, (AX)
+	VMOVDQU        Y7, (AX)(CX*1)
+	VMOVDQU        Y8, (DX)
+	VMOVDQU        Y9, (DX)(CX*1)
+	ADDQ           $0x20, AX
+	CMPQ           BX, SI
+	JB             group9
+	VZEROUPPER
+	RET
+
+other8:
+general1:
+group10:
+	MOVL           (BX), DX
+	MOVL           16(BX), R11
+	VBROADCASTI128 (DI)(R11*1), Y1
+	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
+	VBROADCASTI128 (R8)(R11*1), Y2
+	VPBLENDD       $0x0f, (R8)(DX*1), Y2, Y2
+	VBROADCASTI128 (R9)(R11*1), Y3
+	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
+	VBROADCASTI128 (R10)(R11*1), Y4
+	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
+	VMOVDQU        32(BX), Y5
+	ADDQ           $0x40, BX
+	VMOVDQA        Y0, Y6
+	VMOVDQA        Y0, Y7
+	VMOVDQA        Y0, Y8
+	VMOVDQA        Y0, Y9
+	MOVQ           count+56(FP), DX
+	SUBQ           $0x02, DX
+	JL             paired11
+
+pair13:
+	VMOVDQU  (BX), Y10
+	VMOVDQU  32(BX), Y11
+	VPSHUFB  Y5, Y1, Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y13, Y6, Y6
+	VPADDD   Y12, Y6, Y6
+	VPSHUFB  Y5, Y2, Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y13, Y7, Y7
+	VPADDD   Y12, Y7, Y7
+	VPSHUFB  Y5, Y3, Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y13, Y8, Y8
+	VPADDD   Y12, Y8, Y8
+	VPSHUFB  Y5, Y4, Y12
+	VPMADDWD Y10, Y12, Y10
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y10, Y9, Y9
+	VPADDD   Y12, Y9, Y9
+	VPADDD   nextPair<>+0(SB), Y5, Y5
+	ADDQ     $0x40, BX
+	SUBQ     $0x02, DX
+	JGE      pair13
+
+paired11:
+	TESTQ   $0x00000001, DX
+	JZ      summed12
+	VMOVDQU (BX), Y10
+	VPOR    noSecond<>+0(SB), Y5, Y5
+	VPSHUFB Y5, Y1, Y1
+	VPMULLD Y10, Y1, Y1
+	VPADDD  Y1, Y6, Y6
+	VPSHUFB Y5, Y2, Y2
+	VPMULLD Y10, Y2, Y2
+	VPADDD  Y2, Y7, Y7
+	VPSHUFB Y5, Y3, Y3
+	VPMULLD Y10, Y3, Y3
+	VPADDD  Y3, Y8, Y8
+	VPSHUFB Y5, Y4, Y4
+	VPMULLD Y10, Y4, Y4
+	VPADDD  Y4, Y9, Y9
+	ADDQ    $0x20, BX
+
+summed12:
+	VPSRAD  $0x16, Y6, Y6
+	VPMAXSD black<>+0(SB), Y6, Y6
+	VPMINSD white<>+0(SB), Y6, Y6
+	VPSRAD  $0x16, Y7, Y7
 	VPMAXSD black<>+0(SB), Y7, Y7
 	VPMINSD white<>+0(SB), Y7, Y7
+	VPSRAD  $0x16, Y8, Y8
 	VPMAXSD black<>+0(SB), Y8, Y8
 	VPMINSD white<>+0(SB), Y8, Y8
+	VPSRAD  $0x16, Y9, Y9
 	VPMAXSD black<>+0(SB), Y9, Y9
 	VPMINSD white<>+0(SB), Y9, Y9
-	VPMAXSD black<>+0(SB), Y10, Y10
-	VPMINSD white<>+0(SB), Y10, Y10
-
-inRange:
 	LEAQ    (AX)(CX*2), DX
-	VMOVDQU Y7, (AX)
-	VMOVDQU Y8, (AX)(CX*1)
-	VMOVDQU Y9, (DX)
-	VMOVDQU Y10, (DX)(CX*1)
+	VMOVDQU Y6, (AX)
+	VMOVDQU Y7, (AX)(CX*1)
+	VMOVDQU Y8, (DX)
+	VMOVDQU Y9, (DX)(CX*1)
 	ADDQ    $0x20, AX
 	CMPQ    BX, SI
-	JB      group
+	JB      group10
 	VZEROUPPER
 	RET
 
@@ -112,15 +428,25 @@ DATA half<>+24(SB)/4, $0x00200000
 DATA half<>+28(SB)/4, $0x00200000
 GLOBL half<>(SB), RODATA|NOPTR, $32
 
-DATA one<>+0(SB)/4, $0x00000001
-DATA one<>+4(SB)/4, $0x00000001
-DATA one<>+8(SB)/4, $0x00000001
-DATA one<>+12(SB)/4, $0x00000001
-DATA one<>+16(SB)/4, $0x00000001
-DATA one<>+20(SB)/4, $0x00000001
-DATA one<>+24(SB)/4, $0x00000001
-DATA one<>+28(SB)/4, $0x00000001
-GLOBL one<>(SB), RODATA|NOPTR, $32
+DATA nextPair<>+0(SB)/4, $0x00020002
+DATA nextPair<>+4(SB)/4, $0x00020002
+DATA nextPair<>+8(SB)/4, $0x00020002
+DATA nextPair<>+12(SB)/4, $0x00020002
+DATA nextPair<>+16(SB)/4, $0x00020002
+DATA nextPair<>+20(SB)/4, $0x00020002
+DATA nextPair<>+24(SB)/4, $0x00020002
+DATA nextPair<>+28(SB)/4, $0x00020002
+GLOBL nextPair<>(SB), RODATA|NOPTR, $32
+
+DATA noSecond<>+0(SB)/4, $0x00800000
+DATA noSecond<>+4(SB)/4, $0x00800000
+DATA noSecond<>+8(SB)/4, $0x00800000
+DATA noSecond<>+12(SB)/4, $0x00800000
+DATA noSecond<>+16(SB)/4, $0x00800000
+DATA noSecond<>+20(SB)/4, $0x00800000
+DATA noSecond<>+24(SB)/4, $0x00800000
+DATA noSecond<>+28(SB)/4, $0x00800000
+GLOBL noSecond<>(SB), RODATA|NOPTR, $32
 
 DATA black<>+0(SB)/4, $0x00000000
 DATA black<>+4(SB)/4, $0x00000000
@@ -159,83 +485,88 @@ TEXT ·transpose(SB), NOSPLIT, $0-56
 	MOVQ 56(BX), BX
 
 block:
-	MOVQ        AX, R13
-	VMOVDQU     (DX)(SI*1), X4
-	VINSERTI128 $0x01, (DX)(R10*1), Y4, Y4
-	VMOVDQU     (DX)(DI*1), X5
-	VINSERTI128 $0x01, (DX)(R11*1), Y5, Y5
-	VMOVDQU     (DX)(R8*1), X6
-	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
-	VMOVDQU     (DX)(R9*1), X7
-	VINSERTI128 $0x01, (DX)(BX*1), Y7, Y7
-	VPUNPCKLDQ  Y5, Y4, Y0
-	VPUNPCKLDQ  Y7, Y6, Y1
-	VPUNPCKHDQ  Y5, Y4, Y2
-	VPUNPCKHDQ  Y7, Y6, Y3
-	VPUNPCKLQDQ Y1, Y0, Y8
-	VMOVDQU     Y8, (R13)
-	LEAQ        (R13)(CX*4), R13
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VMOVDQU     Y0, (R13)
-	LEAQ        (R13)(CX*4), R13
-	VPUNPCKLQDQ Y3, Y2, Y0
-	VMOVDQU     Y0, (R13)
-	LEAQ        (R13)(CX*4), R13
-	VPUNPCKHQDQ Y3, Y2, Y0
-	VMOVDQU     Y0, (R13)
-	LEAQ        (R13)(CX*4), R13
-	VMOVDQU     16(DX)(SI*1), X9
-	VINSERTI128 $0x01, 16(DX)(R10*1), Y9, Y9
-	VMOVDQU     16(DX)(DI*1), X10
-	VINSERTI128 $0x01, 16(DX)(R11*1), Y10, Y10
-	VMOVDQU     16(DX)(R8*1), X11
-	VINSERTI128 $0x01, 16(DX)(R12*1), Y11, Y11
-	VMOVDQU     16(DX)(R9*1), X12
-	VINSERTI128 $0x01, 16(DX)(BX*1), Y12, Y12
-	VPUNPCKLDQ  Y10, Y9, Y0
-	VPUNPCKLDQ  Y12, Y11, Y1
-	VPUNPCKHDQ  Y10, Y9, Y2
-	VPUNPCKHDQ  Y12, Y11, Y3
-	VPUNPCKLQDQ Y1, Y0, Y8
-	VMOVDQU     Y8, (R13)
-	LEAQ        (R13)(CX*4), R13
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VMOVDQU     Y0, (R13)
-	LEAQ        (R13)(CX*4), R13
-	VPUNPCKLQDQ Y3, Y2, Y0
-	VMOVDQU     Y0, (R13)
-	LEAQ        (R13)(CX*4), R13
-	VPUNPCKHQDQ Y3, Y2, Y0
-	VMOVDQU     Y0, (R13)
-	LEAQ        (R13)(CX*4), R13
-	MOVQ        dstStep+16(FP), R13
-	LEAQ        (AX)(R13*4), AX
-	ADDQ        sourceStep+40(FP), DX
-	DECQ        blocks+48(FP)
-	JNZ         block
+	MOVQ           AX, R13
+	VBROADCASTI128 (DX)(R10*1), Y2
+	VPBLENDD       $0x0f, (DX)(SI*1), Y2, Y2
+	VBROADCASTI128 (DX)(R11*1), Y5
+	VPBLENDD       $0x0f, (DX)(DI*1), Y5, Y5
+	VBROADCASTI128 (DX)(R12*1), Y3
+	VPBLENDD       $0x0f, (DX)(R8*1), Y3, Y3
+	VBROADCASTI128 (DX)(BX*1), Y4
+	VPBLENDD       $0x0f, (DX)(R9*1), Y4, Y4
+	VPUNPCKLDQ     Y5, Y2, Y0
+	VPUNPCKLDQ     Y4, Y3, Y1
+	VPUNPCKHDQ     Y5, Y2, Y2
+	VPUNPCKHDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y1, Y0, Y4
+	VMOVDQU        Y4, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKLQDQ    Y3, Y2, Y0
+	VMOVDQU        Y0, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKHQDQ    Y3, Y2, Y0
+	VMOVDQU        Y0, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VBROADCASTI128 16(DX)(R10*1), Y2
+	VPBLENDD       $0x0f, 16(DX)(SI*1), Y2, Y2
+	VBROADCASTI128 16(DX)(R11*1), Y5
+	VPBLENDD       $0x0f, 16(DX)(DI*1), Y5, Y5
+	VBROADCASTI128 16(DX)(R12*1), Y3
+	VPBLENDD       $0x0f, 16(DX)(R8*1), Y3, Y3
+	VBROADCASTI128 16(DX)(BX*1), Y4
+	VPBLENDD       $0x0f, 16(DX)(R9*1), Y4, Y4
+	VPUNPCKLDQ     Y5, Y2, Y0
+	VPUNPCKLDQ     Y4, Y3, Y1
+	VPUNPCKHDQ     Y5, Y2, Y2
+	VPUNPCKHDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y1, Y0, Y4
+	VMOVDQU        Y4, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKLQDQ    Y3, Y2, Y0
+	VMOVDQU        Y0, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKHQDQ    Y3, Y2, Y0
+	VMOVDQU        Y0, (R13)
+	LEAQ           (R13)(CX*4), R13
+	MOVQ           dstStep+16(FP), R13
+	LEAQ           (AX)(R13*4), AX
+	ADDQ           sourceStep+40(FP), DX
+	DECQ           blocks+48(FP)
+	JNZ            block
 	VZEROUPPER
 	RET
 
-// func mixFar(dst []int32, quads *int32, table *int32, terms int)
-// Requires: AVX, AVX2
-TEXT ·mixFar(SB), NOSPLIT, $0-48
+// func mixFar(dst []int32, quads *int32, table *int32, ahead *byte, aheadStep int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·mixFar(SB), NOSPLIT, $0-56
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
 	LEAQ    (AX)(CX*4), CX
 	MOVQ    quads+24(FP), DX
 	MOVQ    table+32(FP), BX
+	MOVQ    ahead+40(FP), SI
 	VMOVDQU evenBytes<>+0(SB), Y0
 
 output:
-	MOVQ    terms+40(FP), DI
-	MOVL    (BX), SI
-	ADDQ    DX, SI
-	ADDQ    $0x04, BX
-	VMOVDQU half<>+0(SB), Y1
-	VPXOR   Y2, Y2, Y2
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	ADDQ       aheadStep+48(FP), SI
+	MOVL       (BX), DI
+	MOVL       4(BX), R8
+	ADDQ       DX, DI
+	ADDQ       DX, R8
+	ADDQ       $0x08, BX
+	VMOVDQU    half<>+0(SB), Y1
+	VPXOR      Y2, Y2, Y2
 
 quad:
-	VMOVDQU      (SI), Y3
+	VMOVDQU      (DI), Y3
 	VPBROADCASTD (BX), Y6
 	VPBROADCASTD 4(BX), Y7
 	VPBROADCASTD 8(BX), Y8
@@ -247,10 +578,10 @@ quad:
 	VPADDD       Y5, Y4, Y4
 	VPADDD       Y4, Y1, Y1
 	VPADDW       Y3, Y2, Y2
-	ADDQ         $0x20, SI
 	ADDQ         $0x0c, BX
-	DECQ         DI
-	JNZ          quad
+	ADDQ         $+32, DI
+	CMPQ         DI, R8
+	JB           quad
 	VPMADDWD     wordOnes<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPADDD       Y2, Y1, Y1
@@ -287,101 +618,432 @@ GLOBL wordOnes<>(SB), RODATA|NOPTR, $32
 // func mixDownUint8(dst *byte, dstStride int, width int, ring []int32, ringStride int, first []int32, weights *int32, count int, mean float32, std float32, clamp bool, stream bool)
 // Requires: AVX, AVX2
 TEXT ·mixDownUint8(SB), NOSPLIT, $0-106
-	MOVQ         dst+0(FP), AX
-	MOVQ         weights+80(FP), CX
-	MOVQ         ring_base+24(FP), DX
-	MOVQ         ring_len+32(FP), BX
-	MOVQ         ringStride+48(FP), SI
-	DECQ         BX
-	MOVQ         first_base+56(FP), DI
-	MOVQ         first_len+64(FP), R8
-	LEAQ         (DI)(R8*4), R8
+	MOVQ         weights+80(FP), AX
+	MOVQ         ring_base+24(FP), CX
+	MOVQ         ring_len+32(FP), DX
+	DECQ         DX
+	MOVQ         first_base+56(FP), BX
+	MOVQ         first_len+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
 	VMOVDQU      half<>+0(SB), Y0
 	VBROADCASTSS mean+96(FP), Y1
 	VBROADCASTSS std+100(FP), Y1
+	CMPB         clamp+104(FP), $0x00
+	JNE          general1
+	CMPQ         count+88(FP), $0x02
+	JNE          other2
 
-row:
-	MOVQ  AX, R10
-	MOVL  (DI), R9
-	IMULQ SI, R9
-	MOVQ  R9, R11
-	ADDQ  width+16(FP), R11
+row3:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y1
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y2
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
 
-columns:
-	MOVQ         R9, R12
-	MOVQ         CX, R13
-	MOVQ         count+88(FP), R14
-	VPBROADCASTD (R13), Y4
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y4, Y1
-	VPADDD       Y0, Y1, Y1
-	VPMULLD      32(DX)(R12*4), Y4, Y2
-	VPADDD       Y0, Y2, Y2
-	VPMULLD      64(DX)(R12*4), Y4, Y3
-	VPADDD       Y0, Y3, Y3
-	VPMULLD      96(DX)(R12*4), Y4, Y4
-	VPADDD       Y0, Y4, Y4
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JZ           summed
-
-tap:
-	VPBROADCASTD (R13), Y6
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y6, Y5
-	VPADDD       Y5, Y1, Y1
-	VPMULLD      32(DX)(R12*4), Y6, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMULLD      64(DX)(R12*4), Y6, Y5
-	VPADDD       Y5, Y3, Y3
-	VPMULLD      96(DX)(R12*4), Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JNZ          tap
-
-summed:
-	VPSRAD  $0x16, Y1, Y1
-	VPSRAD  $0x16, Y2, Y2
-	VPSRAD  $0x16, Y3, Y3
-	VPSRAD  $0x16, Y4, Y4
-	CMPB    clamp+104(FP), $0x00
-	JE      inRange
-	VPMAXSD black<>+0(SB), Y1, Y1
-	VPMINSD white<>+0(SB), Y1, Y1
-	VPMAXSD black<>+0(SB), Y2, Y2
-	VPMINSD white<>+0(SB), Y2, Y2
-	VPMAXSD black<>+0(SB), Y3, Y3
-	VPMINSD white<>+0(SB), Y3, Y3
-	VPMAXSD black<>+0(SB), Y4, Y4
-	VPMINSD white<>+0(SB), Y4, Y4
-
-inRange:
-	VPACKSSDW Y2, Y1, Y1
+columns4:
+	VPMULLD   (R9)(DI*4), Y1, Y3
+	VPADDD    Y3, Y0, Y3
+	VPMULLD   32(R9)(DI*4), Y1, Y4
+	VPADDD    Y4, Y0, Y4
+	VPMULLD   64(R9)(DI*4), Y1, Y5
+	VPADDD    Y5, Y0, Y5
+	VPMULLD   96(R9)(DI*4), Y1, Y6
+	VPADDD    Y6, Y0, Y6
+	VPMULLD   (R10)(DI*4), Y2, Y7
+	VPADDD    Y7, Y3, Y3
+	VPMULLD   32(R10)(DI*4), Y2, Y7
+	VPADDD    Y7, Y4, Y4
+	VPMULLD   64(R10)(DI*4), Y2, Y7
+	VPADDD    Y7, Y5, Y5
+	VPMULLD   96(R10)(DI*4), Y2, Y7
+	VPADDD    Y7, Y6, Y6
+	VPSRAD    $0x16, Y3, Y3
+	VPSRAD    $0x16, Y4, Y4
+	VPSRAD    $0x16, Y5, Y5
+	VPSRAD    $0x16, Y6, Y6
 	VPACKSSDW Y4, Y3, Y3
-	VPACKUSWB Y3, Y1, Y1
-	VMOVDQU   byteOrder<>+0(SB), Y2
-	VPERMD    Y1, Y2, Y1
+	VPACKSSDW Y6, Y5, Y5
+	VPACKUSWB Y5, Y3, Y3
+	VMOVDQU   byteOrder<>+0(SB), Y4
+	VPERMD    Y3, Y4, Y3
 	CMPB      stream+105(FP), $0x00
-	JNE       stream
-	VMOVDQU   Y1, (R10)
-	JMP       written
+	JNE       stream5
+	VMOVDQU   Y3, (R8)
+	JMP       written6
 
-stream:
-	VMOVNTDQ Y1, (R10)
+stream5:
+	VMOVNTDQ Y3, (R8)
 
-written:
-	ADDQ $+32, R10
+written6:
+	ADDQ $+32, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns4
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row3
+	VZEROUPPER
+	RET
+
+other2:
+	CMPQ count+88(FP), $0x03
+	JNE  other7
+
+row8:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y1
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y2
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns9:
+	VPMULLD   (R9)(DI*4), Y1, Y4
+	VPADDD    Y4, Y0, Y4
+	VPMULLD   32(R9)(DI*4), Y1, Y5
+	VPADDD    Y5, Y0, Y5
+	VPMULLD   64(R9)(DI*4), Y1, Y6
+	VPADDD    Y6, Y0, Y6
+	VPMULLD   96(R9)(DI*4), Y1, Y7
+	VPADDD    Y7, Y0, Y7
+	VPMULLD   (R10)(DI*4), Y2, Y8
+	VPADDD    Y8, Y4, Y4
+	VPMULLD   32(R10)(DI*4), Y2, Y8
+	VPADDD    Y8, Y5, Y5
+	VPMULLD   64(R10)(DI*4), Y2, Y8
+	VPADDD    Y8, Y6, Y6
+	VPMULLD   96(R10)(DI*4), Y2, Y8
+	VPADDD    Y8, Y7, Y7
+	VPMULLD   (R11)(DI*4), Y3, Y8
+	VPADDD    Y8, Y4, Y4
+	VPMULLD   32(R11)(DI*4), Y3, Y8
+	VPADDD    Y8, Y5, Y5
+	VPMULLD   64(R11)(DI*4), Y3, Y8
+	VPADDD    Y8, Y6, Y6
+	VPMULLD   96(R11)(DI*4), Y3, Y8
+	VPADDD    Y8, Y7, Y7
+	VPSRAD    $0x16, Y4, Y4
+	VPSRAD    $0x16, Y5, Y5
+	VPSRAD    $0x16, Y6, Y6
+	VPSRAD    $0x16, Y7, Y7
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSDW Y7, Y6, Y6
+	VPACKUSWB Y6, Y4, Y4
+	VMOVDQU   byteOrder<>+0(SB), Y5
+	VPERMD    Y4, Y5, Y4
+	CMPB      stream+105(FP), $0x00
+	JNE       stream10
+	VMOVDQU   Y4, (R8)
+	JMP       written11
+
+stream10:
+	VMOVNTDQ Y4, (R8)
+
+written11:
+	ADDQ $+32, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns9
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row8
+	VZEROUPPER
+	RET
+
+other7:
+	CMPQ count+88(FP), $0x04
+	JNE  other12
+
+row13:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y1
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y2
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns14:
+	VPMULLD   (R9)(DI*4), Y1, Y5
+	VPADDD    Y5, Y0, Y5
+	VPMULLD   32(R9)(DI*4), Y1, Y6
+	VPADDD    Y6, Y0, Y6
+	VPMULLD   64(R9)(DI*4), Y1, Y7
+	VPADDD    Y7, Y0, Y7
+	VPMULLD   96(R9)(DI*4), Y1, Y8
+	VPADDD    Y8, Y0, Y8
+	VPMULLD   (R10)(DI*4), Y2, Y9
+	VPADDD    Y9, Y5, Y5
+	VPMULLD   32(R10)(DI*4), Y2, Y9
+	VPADDD    Y9, Y6, Y6
+	VPMULLD   64(R10)(DI*4), Y2, Y9
+	VPADDD    Y9, Y7, Y7
+	VPMULLD   96(R10)(DI*4), Y2, Y9
+	VPADDD    Y9, Y8, Y8
+	VPMULLD   (R11)(DI*4), Y3, Y9
+	VPADDD    Y9, Y5, Y5
+	VPMULLD   32(R11)(DI*4), Y3, Y9
+	VPADDD    Y9, Y6, Y6
+	VPMULLD   64(R11)(DI*4), Y3, Y9
+	VPADDD    Y9, Y7, Y7
+	VPMULLD   96(R11)(DI*4), Y3, Y9
+	VPADDD    Y9, Y8, Y8
+	VPMULLD   (R12)(DI*4), Y4, Y9
+	VPADDD    Y9, Y5, Y5
+	VPMULLD   32(R12)(DI*4), Y4, Y9
+	VPADDD    Y9, Y6, Y6
+	VPMULLD   64(R12)(DI*4), Y4, Y9
+	VPADDD    Y9, Y7, Y7
+	VPMULLD   96(R12)(DI*4), Y4, Y9
+	VPADDD    Y9, Y8, Y8
+	VPSRAD    $0x16, Y5, Y5
+	VPSRAD    $0x16, Y6, Y6
+	VPSRAD    $0x16, Y7, Y7
+	VPSRAD    $0x16, Y8, Y8
+	VPACKSSDW Y6, Y5, Y5
+	VPACKSSDW Y8, Y7, Y7
+	VPACKUSWB Y7, Y5, Y5
+	VMOVDQU   byteOrder<>+0(SB), Y6
+	VPERMD    Y5, Y6, Y5
+	CMPB      stream+105(FP), $0x00
+	JNE       stream15
+	VMOVDQU   Y5, (R8)
+	JMP       written16
+
+stream15:
+	VMOVNTDQ Y5, (R8)
+
+written16:
+	ADDQ $+32, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns14
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row13
+	VZEROUPPER
+	RET
+
+other12:
+	CMPQ count+88(FP), $0x05
+	JNE  other17
+
+row18:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y1
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y2
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R13
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns19:
+	VPMULLD   (R9)(DI*4), Y1, Y6
+	VPADDD    Y6, Y0, Y6
+	VPMULLD   32(R9)(DI*4), Y1, Y7
+	VPADDD    Y7, Y0, Y7
+	VPMULLD   64(R9)(DI*4), Y1, Y8
+	VPADDD    Y8, Y0, Y8
+	VPMULLD   96(R9)(DI*4), Y1, Y9
+	VPADDD    Y9, Y0, Y9
+	VPMULLD   (R10)(DI*4), Y2, Y10
+	VPADDD    Y10, Y6, Y6
+	VPMULLD   32(R10)(DI*4), Y2, Y10
+	VPADDD    Y10, Y7, Y7
+	VPMULLD   64(R10)(DI*4), Y2, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   96(R10)(DI*4), Y2, Y10
+	VPADDD    Y10, Y9, Y9
+	VPMULLD   (R11)(DI*4), Y3, Y10
+	VPADDD    Y10, Y6, Y6
+	VPMULLD   32(R11)(DI*4), Y3, Y10
+	VPADDD    Y10, Y7, Y7
+	VPMULLD   64(R11)(DI*4), Y3, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   96(R11)(DI*4), Y3, Y10
+	VPADDD    Y10, Y9, Y9
+	VPMULLD   (R12)(DI*4), Y4, Y10
+	VPADDD    Y10, Y6, Y6
+	VPMULLD   32(R12)(DI*4), Y4, Y10
+	VPADDD    Y10, Y7, Y7
+	VPMULLD   64(R12)(DI*4), Y4, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   96(R12)(DI*4), Y4, Y10
+	VPADDD    Y10, Y9, Y9
+	VPMULLD   (R13)(DI*4), Y5, Y10
+	VPADDD    Y10, Y6, Y6
+	VPMULLD   32(R13)(DI*4), Y5, Y10
+	VPADDD    Y10, Y7, Y7
+	VPMULLD   64(R13)(DI*4), Y5, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   96(R13)(DI*4), Y5, Y10
+	VPADDD    Y10, Y9, Y9
+	VPSRAD    $0x16, Y6, Y6
+	VPSRAD    $0x16, Y7, Y7
+	VPSRAD    $0x16, Y8, Y8
+	VPSRAD    $0x16, Y9, Y9
+	VPACKSSDW Y7, Y6, Y6
+	VPACKSSDW Y9, Y8, Y8
+	VPACKUSWB Y8, Y6, Y6
+	VMOVDQU   byteOrder<>+0(SB), Y7
+	VPERMD    Y6, Y7, Y6
+	CMPB      stream+105(FP), $0x00
+	JNE       stream20
+	VMOVDQU   Y6, (R8)
+	JMP       written21
+
+stream20:
+	VMOVNTDQ Y6, (R8)
+
+written21:
+	ADDQ $+32, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns19
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row18
+	VZEROUPPER
+	RET
+
+other17:
+general1:
+row22:
+	MOVQ  dst+0(FP), R9
+	MOVL  (BX), DI
+	IMULQ ringStride+48(FP), DI
+	XORQ  R8, R8
+
+columns23:
+	VMOVDQA Y0, Y1
+	VMOVDQA Y0, Y2
+	VMOVDQA Y0, Y3
+	VMOVDQA Y0, Y4
+	MOVQ    DI, R11
+	MOVQ    count+88(FP), R12
+	MOVQ    AX, R10
+
+tap24:
+	ANDQ         DX, R11
+	LEAQ         (CX)(R11*4), R13
+	VPBROADCASTD (R10), Y5
+	ADDQ         ringStride+48(FP), R11
+	ADDQ         $0x04, R10
+	VPMULLD      (R13)(R8*4), Y5, Y6
+	VPADDD       Y6, Y1, Y1
+	VPMULLD      32(R13)(R8*4), Y5, Y6
+	VPADDD       Y6, Y2, Y2
+	VPMULLD      64(R13)(R8*4), Y5, Y6
+	VPADDD       Y6, Y3, Y3
+	VPMULLD      96(R13)(R8*4), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	DECQ         R12
+	JNZ          tap24
+	VPSRAD       $0x16, Y1, Y1
+	VPMAXSD      black<>+0(SB), Y1, Y1
+	VPMINSD      white<>+0(SB), Y1, Y1
+	VPSRAD       $0x16, Y2, Y2
+	VPMAXSD      black<>+0(SB), Y2, Y2
+	VPMINSD      white<>+0(SB), Y2, Y2
+	VPSRAD       $0x16, Y3, Y3
+	VPMAXSD      black<>+0(SB), Y3, Y3
+	VPMINSD      white<>+0(SB), Y3, Y3
+	VPSRAD       $0x16, Y4, Y4
+	VPMAXSD      black<>+0(SB), Y4, Y4
+	VPMINSD      white<>+0(SB), Y4, Y4
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKSSDW    Y4, Y3, Y3
+	VPACKUSWB    Y3, Y1, Y1
+	VMOVDQU      byteOrder<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	CMPB         stream+105(FP), $0x00
+	JNE          stream25
+	VMOVDQU      Y1, (R9)
+	JMP          written26
+
+stream25:
+	VMOVNTDQ Y1, (R9)
+
+written26:
 	ADDQ $+32, R9
-	CMPQ R9, R11
-	JB   columns
-	MOVQ R13, CX
-	ADDQ dstStride+8(FP), AX
-	ADDQ $+4, DI
-	CMPQ DI, R8
-	JB   row
+	ADDQ $+32, R8
+	CMPQ R8, width+16(FP)
+	JB   columns23
+	MOVQ R10, AX
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row22
 	VZEROUPPER
 	RET
 
@@ -398,124 +1060,547 @@ GLOBL byteOrder<>(SB), RODATA|NOPTR, $32
 // func mixDownFloat32(dst *byte, dstStride int, width int, ring []int32, ringStride int, first []int32, weights *int32, count int, mean float32, std float32, clamp bool, stream bool)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mixDownFloat32(SB), NOSPLIT, $0-106
-	MOVQ         dst+0(FP), AX
-	MOVQ         weights+80(FP), CX
-	MOVQ         ring_base+24(FP), DX
-	MOVQ         ring_len+32(FP), BX
-	MOVQ         ringStride+48(FP), SI
-	DECQ         BX
-	MOVQ         first_base+56(FP), DI
-	MOVQ         first_len+64(FP), R8
-	LEAQ         (DI)(R8*4), R8
+	MOVQ         weights+80(FP), AX
+	MOVQ         ring_base+24(FP), CX
+	MOVQ         ring_len+32(FP), DX
+	DECQ         DX
+	MOVQ         first_base+56(FP), BX
+	MOVQ         first_len+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
 	VMOVDQU      half<>+0(SB), Y0
 	VBROADCASTSS mean+96(FP), Y1
 	VBROADCASTSS std+100(FP), Y2
+	CMPB         clamp+104(FP), $0x00
+	JNE          general1
+	CMPQ         count+88(FP), $0x02
+	JNE          other2
 
-row:
-	MOVQ  AX, R10
-	MOVL  (DI), R9
-	IMULQ SI, R9
-	MOVQ  R9, R11
-	ADDQ  width+16(FP), R11
+row3:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
 
-columns:
-	MOVQ         R9, R12
-	MOVQ         CX, R13
-	MOVQ         count+88(FP), R14
-	VPBROADCASTD (R13), Y6
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y6, Y3
-	VPADDD       Y0, Y3, Y3
-	VPMULLD      32(DX)(R12*4), Y6, Y4
-	VPADDD       Y0, Y4, Y4
-	VPMULLD      64(DX)(R12*4), Y6, Y5
-	VPADDD       Y0, Y5, Y5
-	VPMULLD      96(DX)(R12*4), Y6, Y6
-	VPADDD       Y0, Y6, Y6
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JZ           summed
-
-tap:
-	VPBROADCASTD (R13), Y8
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMULLD      32(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMULLD      64(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y5, Y5
-	VPMULLD      96(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y6, Y6
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JNZ          tap
-
-summed:
-	VPSRAD  $0x16, Y3, Y3
-	VPSRAD  $0x16, Y4, Y4
-	VPSRAD  $0x16, Y5, Y5
-	VPSRAD  $0x16, Y6, Y6
-	CMPB    clamp+104(FP), $0x00
-	JE      inRange
-	VPMAXSD black<>+0(SB), Y3, Y3
-	VPMINSD white<>+0(SB), Y3, Y3
-	VPMAXSD black<>+0(SB), Y4, Y4
-	VPMINSD white<>+0(SB), Y4, Y4
-	VPMAXSD black<>+0(SB), Y5, Y5
-	VPMINSD white<>+0(SB), Y5, Y5
-	VPMAXSD black<>+0(SB), Y6, Y6
-	VPMINSD white<>+0(SB), Y6, Y6
-
-inRange:
-	VMOVDQU     unitHigh<>+0(SB), Y7
-	VMOVDQU     unitLow<>+0(SB), Y8
-	VCVTDQ2PS   Y3, Y3
-	VMULPS      Y8, Y3, Y9
-	VFMADD213PS Y9, Y7, Y3
-	VCVTDQ2PS   Y4, Y4
-	VMULPS      Y8, Y4, Y9
-	VFMADD213PS Y9, Y7, Y4
+columns4:
+	VPMULLD     (R9)(DI*4), Y3, Y5
+	VPADDD      Y5, Y0, Y5
+	VPMULLD     32(R9)(DI*4), Y3, Y6
+	VPADDD      Y6, Y0, Y6
+	VPMULLD     64(R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     96(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     (R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y5, Y5
+	VPMULLD     32(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y6, Y6
+	VPMULLD     64(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y7, Y7
+	VPMULLD     96(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y8, Y8
+	VPSRAD      $0x16, Y5, Y5
+	VPSRAD      $0x16, Y6, Y6
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VMOVDQU     unitHigh<>+0(SB), Y9
+	VMOVDQU     unitLow<>+0(SB), Y10
 	VCVTDQ2PS   Y5, Y5
-	VMULPS      Y8, Y5, Y9
-	VFMADD213PS Y9, Y7, Y5
+	VMULPS      Y10, Y5, Y11
+	VFMADD213PS Y11, Y9, Y5
 	VCVTDQ2PS   Y6, Y6
-	VMULPS      Y8, Y6, Y8
-	VFMADD213PS Y8, Y7, Y6
-	VSUBPS      Y1, Y3, Y3
-	VDIVPS      Y2, Y3, Y3
-	VSUBPS      Y1, Y4, Y4
-	VDIVPS      Y2, Y4, Y4
+	VMULPS      Y10, Y6, Y11
+	VFMADD213PS Y11, Y9, Y6
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y10, Y7, Y11
+	VFMADD213PS Y11, Y9, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y10, Y8, Y10
+	VFMADD213PS Y10, Y9, Y8
 	VSUBPS      Y1, Y5, Y5
 	VDIVPS      Y2, Y5, Y5
 	VSUBPS      Y1, Y6, Y6
 	VDIVPS      Y2, Y6, Y6
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
 	CMPB        stream+105(FP), $0x00
-	JNE         stream
-	VMOVDQU     Y3, (R10)
-	VMOVDQU     Y4, 32(R10)
-	VMOVDQU     Y5, 64(R10)
-	VMOVDQU     Y6, 96(R10)
-	JMP         written
+	JNE         stream5
+	VMOVDQU     Y5, (R8)
+	VMOVDQU     Y6, 32(R8)
+	VMOVDQU     Y7, 64(R8)
+	VMOVDQU     Y8, 96(R8)
+	JMP         written6
 
-stream:
-	VMOVNTDQ Y3, (R10)
-	VMOVNTDQ Y4, 32(R10)
-	VMOVNTDQ Y5, 64(R10)
-	VMOVNTDQ Y6, 96(R10)
+stream5:
+	VMOVNTDQ Y5, (R8)
+	VMOVNTDQ Y6, 32(R8)
+	VMOVNTDQ Y7, 64(R8)
+	VMOVNTDQ Y8, 96(R8)
 
-written:
-	ADDQ $+128, R10
-	ADDQ $+32, R9
-	CMPQ R9, R11
-	JB   columns
-	MOVQ R13, CX
-	ADDQ dstStride+8(FP), AX
-	ADDQ $+4, DI
-	CMPQ DI, R8
-	JB   row
+written6:
+	ADDQ $+128, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns4
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row3
+	VZEROUPPER
+	RET
+
+other2:
+	CMPQ count+88(FP), $0x03
+	JNE  other7
+
+row8:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns9:
+	VPMULLD     (R9)(DI*4), Y3, Y6
+	VPADDD      Y6, Y0, Y6
+	VPMULLD     32(R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     64(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     96(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     (R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y6, Y6
+	VPMULLD     32(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y7, Y7
+	VPMULLD     64(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y8, Y8
+	VPMULLD     96(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y9, Y9
+	VPMULLD     (R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y6, Y6
+	VPMULLD     32(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y7, Y7
+	VPMULLD     64(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y8, Y8
+	VPMULLD     96(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y9, Y9
+	VPSRAD      $0x16, Y6, Y6
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VMOVDQU     unitHigh<>+0(SB), Y10
+	VMOVDQU     unitLow<>+0(SB), Y11
+	VCVTDQ2PS   Y6, Y6
+	VMULPS      Y11, Y6, Y12
+	VFMADD213PS Y12, Y10, Y6
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y11, Y7, Y12
+	VFMADD213PS Y12, Y10, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y11, Y8, Y12
+	VFMADD213PS Y12, Y10, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y11, Y9, Y11
+	VFMADD213PS Y11, Y10, Y9
+	VSUBPS      Y1, Y6, Y6
+	VDIVPS      Y2, Y6, Y6
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	CMPB        stream+105(FP), $0x00
+	JNE         stream10
+	VMOVDQU     Y6, (R8)
+	VMOVDQU     Y7, 32(R8)
+	VMOVDQU     Y8, 64(R8)
+	VMOVDQU     Y9, 96(R8)
+	JMP         written11
+
+stream10:
+	VMOVNTDQ Y6, (R8)
+	VMOVNTDQ Y7, 32(R8)
+	VMOVNTDQ Y8, 64(R8)
+	VMOVNTDQ Y9, 96(R8)
+
+written11:
+	ADDQ $+128, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns9
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row8
+	VZEROUPPER
+	RET
+
+other7:
+	CMPQ count+88(FP), $0x04
+	JNE  other12
+
+row13:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y6
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns14:
+	VPMULLD     (R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     32(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     64(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     96(R9)(DI*4), Y3, Y10
+	VPADDD      Y10, Y0, Y10
+	VPMULLD     (R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y10, Y10
+	VPMULLD     (R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y10, Y10
+	VPMULLD     (R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y10, Y10
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VPSRAD      $0x16, Y10, Y10
+	VMOVDQU     unitHigh<>+0(SB), Y11
+	VMOVDQU     unitLow<>+0(SB), Y12
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y12, Y7, Y13
+	VFMADD213PS Y13, Y11, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y12, Y8, Y13
+	VFMADD213PS Y13, Y11, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y12, Y9, Y13
+	VFMADD213PS Y13, Y11, Y9
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y12, Y10, Y12
+	VFMADD213PS Y12, Y11, Y10
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VSUBPS      Y1, Y10, Y10
+	VDIVPS      Y2, Y10, Y10
+	CMPB        stream+105(FP), $0x00
+	JNE         stream15
+	VMOVDQU     Y7, (R8)
+	VMOVDQU     Y8, 32(R8)
+	VMOVDQU     Y9, 64(R8)
+	VMOVDQU     Y10, 96(R8)
+	JMP         written16
+
+stream15:
+	VMOVNTDQ Y7, (R8)
+	VMOVNTDQ Y8, 32(R8)
+	VMOVNTDQ Y9, 64(R8)
+	VMOVNTDQ Y10, 96(R8)
+
+written16:
+	ADDQ $+128, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns14
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row13
+	VZEROUPPER
+	RET
+
+other12:
+	CMPQ count+88(FP), $0x05
+	JNE  other17
+
+row18:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y6
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R13
+	VPBROADCASTD (AX), Y7
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns19:
+	VPMULLD     (R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     32(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     64(R9)(DI*4), Y3, Y10
+	VPADDD      Y10, Y0, Y10
+	VPMULLD     96(R9)(DI*4), Y3, Y11
+	VPADDD      Y11, Y0, Y11
+	VPMULLD     (R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y11, Y11
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VPSRAD      $0x16, Y10, Y10
+	VPSRAD      $0x16, Y11, Y11
+	VMOVDQU     unitHigh<>+0(SB), Y12
+	VMOVDQU     unitLow<>+0(SB), Y13
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y13, Y8, Y14
+	VFMADD213PS Y14, Y12, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y13, Y9, Y14
+	VFMADD213PS Y14, Y12, Y9
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y13, Y10, Y14
+	VFMADD213PS Y14, Y12, Y10
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y13, Y11, Y13
+	VFMADD213PS Y13, Y12, Y11
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VSUBPS      Y1, Y10, Y10
+	VDIVPS      Y2, Y10, Y10
+	VSUBPS      Y1, Y11, Y11
+	VDIVPS      Y2, Y11, Y11
+	CMPB        stream+105(FP), $0x00
+	JNE         stream20
+	VMOVDQU     Y8, (R8)
+	VMOVDQU     Y9, 32(R8)
+	VMOVDQU     Y10, 64(R8)
+	VMOVDQU     Y11, 96(R8)
+	JMP         written21
+
+stream20:
+	VMOVNTDQ Y8, (R8)
+	VMOVNTDQ Y9, 32(R8)
+	VMOVNTDQ Y10, 64(R8)
+	VMOVNTDQ Y11, 96(R8)
+
+written21:
+	ADDQ $+128, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns19
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row18
+	VZEROUPPER
+	RET
+
+other17:
+general1:
+row22:
+	MOVQ  dst+0(FP), R9
+	MOVL  (BX), DI
+	IMULQ ringStride+48(FP), DI
+	XORQ  R8, R8
+
+columns23:
+	VMOVDQA Y0, Y3
+	VMOVDQA Y0, Y4
+	VMOVDQA Y0, Y5
+	VMOVDQA Y0, Y6
+	MOVQ    DI, R11
+	MOVQ    count+88(FP), R12
+	MOVQ    AX, R10
+
+tap24:
+	ANDQ         DX, R11
+	LEAQ         (CX)(R11*4), R13
+	VPBROADCASTD (R10), Y7
+	ADDQ         ringStride+48(FP), R11
+	ADDQ         $0x04, R10
+	VPMULLD      (R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMULLD      32(R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y4, Y4
+	VPMULLD      64(R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y5, Y5
+	VPMULLD      96(R13)(R8*4), Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	DECQ         R12
+	JNZ          tap24
+	VPSRAD       $0x16, Y3, Y3
+	VPMAXSD      black<>+0(SB), Y3, Y3
+	VPMINSD      white<>+0(SB), Y3, Y3
+	VPSRAD       $0x16, Y4, Y4
+	VPMAXSD      black<>+0(SB), Y4, Y4
+	VPMINSD      white<>+0(SB), Y4, Y4
+	VPSRAD       $0x16, Y5, Y5
+	VPMAXSD      black<>+0(SB), Y5, Y5
+	VPMINSD      white<>+0(SB), Y5, Y5
+	VPSRAD       $0x16, Y6, Y6
+	VPMAXSD      black<>+0(SB), Y6, Y6
+	VPMINSD      white<>+0(SB), Y6, Y6
+	VMOVDQU      unitHigh<>+0(SB), Y7
+	VMOVDQU      unitLow<>+0(SB), Y8
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y8, Y3, Y9
+	VFMADD213PS  Y9, Y7, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y8, Y4, Y9
+	VFMADD213PS  Y9, Y7, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y8, Y5, Y9
+	VFMADD213PS  Y9, Y7, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y8, Y6, Y8
+	VFMADD213PS  Y8, Y7, Y6
+	VSUBPS       Y1, Y3, Y3
+	VDIVPS       Y2, Y3, Y3
+	VSUBPS       Y1, Y4, Y4
+	VDIVPS       Y2, Y4, Y4
+	VSUBPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y5, Y5
+	VSUBPS       Y1, Y6, Y6
+	VDIVPS       Y2, Y6, Y6
+	CMPB         stream+105(FP), $0x00
+	JNE          stream25
+	VMOVDQU      Y3, (R9)
+	VMOVDQU      Y4, 32(R9)
+	VMOVDQU      Y5, 64(R9)
+	VMOVDQU      Y6, 96(R9)
+	JMP          written26
+
+stream25:
+	VMOVNTDQ Y3, (R9)
+	VMOVNTDQ Y4, 32(R9)
+	VMOVNTDQ Y5, 64(R9)
+	VMOVNTDQ Y6, 96(R9)
+
+written26:
+	ADDQ $+128, R9
+	ADDQ $+32, R8
+	CMPQ R8, width+16(FP)
+	JB   columns23
+	MOVQ R10, AX
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row22
 	VZEROUPPER
 	RET
 
@@ -593,20 +1678,20 @@ levels:
 	VSUBPS      Y1, Y9, Y9
 	VDIVPS      Y4, Y9, Y9
 	CMPB        stream+56(FP), $0x00
-	JNE         stream
+	JNE         stream1
 	VMOVDQU     Y6, (AX)
 	VMOVDQU     Y7, 32(AX)
 	VMOVDQU     Y8, 64(AX)
 	VMOVDQU     Y9, 96(AX)
-	JMP         written
+	JMP         written2
 
-stream:
+stream1:
 	VMOVNTDQ Y6, (AX)
 	VMOVNTDQ Y7, 32(AX)
 	VMOVNTDQ Y8, 64(AX)
 	VMOVNTDQ Y9, 96(AX)
 
-written:
+written2:
 	ADDQ    $+128, AX
 	VMOVDQA Y1, Y6
 	VMOVDQA Y2, Y1
@@ -655,126 +1740,557 @@ GLOBL cycle2<>(SB), RODATA|NOPTR, $32
 // func mixDownFloat16(dst *byte, dstStride int, width int, ring []int32, ringStride int, first []int32, weights *int32, count int, mean float32, std float32, clamp bool, stream bool)
 // Requires: AVX, AVX2, F16C, FMA3
 TEXT ·mixDownFloat16(SB), NOSPLIT, $0-106
-	MOVQ         dst+0(FP), AX
-	MOVQ         weights+80(FP), CX
-	MOVQ         ring_base+24(FP), DX
-	MOVQ         ring_len+32(FP), BX
-	MOVQ         ringStride+48(FP), SI
-	DECQ         BX
-	MOVQ         first_base+56(FP), DI
-	MOVQ         first_len+64(FP), R8
-	LEAQ         (DI)(R8*4), R8
+	MOVQ         weights+80(FP), AX
+	MOVQ         ring_base+24(FP), CX
+	MOVQ         ring_len+32(FP), DX
+	DECQ         DX
+	MOVQ         first_base+56(FP), BX
+	MOVQ         first_len+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
 	VMOVDQU      half<>+0(SB), Y0
 	VBROADCASTSS mean+96(FP), Y1
 	VBROADCASTSS std+100(FP), Y2
+	CMPB         clamp+104(FP), $0x00
+	JNE          general1
+	CMPQ         count+88(FP), $0x02
+	JNE          other2
 
-row:
-	MOVQ  AX, R10
-	MOVL  (DI), R9
-	IMULQ SI, R9
-	MOVQ  R9, R11
-	ADDQ  width+16(FP), R11
+row3:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
 
-columns:
-	MOVQ         R9, R12
-	MOVQ         CX, R13
-	MOVQ         count+88(FP), R14
-	VPBROADCASTD (R13), Y6
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y6, Y3
-	VPADDD       Y0, Y3, Y3
-	VPMULLD      32(DX)(R12*4), Y6, Y4
-	VPADDD       Y0, Y4, Y4
-	VPMULLD      64(DX)(R12*4), Y6, Y5
-	VPADDD       Y0, Y5, Y5
-	VPMULLD      96(DX)(R12*4), Y6, Y6
-	VPADDD       Y0, Y6, Y6
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JZ           summed
-
-tap:
-	VPBROADCASTD (R13), Y8
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMULLD      32(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMULLD      64(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y5, Y5
-	VPMULLD      96(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y6, Y6
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JNZ          tap
-
-summed:
-	VPSRAD  $0x16, Y3, Y3
-	VPSRAD  $0x16, Y4, Y4
-	VPSRAD  $0x16, Y5, Y5
-	VPSRAD  $0x16, Y6, Y6
-	CMPB    clamp+104(FP), $0x00
-	JE      inRange
-	VPMAXSD black<>+0(SB), Y3, Y3
-	VPMINSD white<>+0(SB), Y3, Y3
-	VPMAXSD black<>+0(SB), Y4, Y4
-	VPMINSD white<>+0(SB), Y4, Y4
-	VPMAXSD black<>+0(SB), Y5, Y5
-	VPMINSD white<>+0(SB), Y5, Y5
-	VPMAXSD black<>+0(SB), Y6, Y6
-	VPMINSD white<>+0(SB), Y6, Y6
-
-inRange:
-	VMOVDQU     unitHigh<>+0(SB), Y7
-	VMOVDQU     unitLow<>+0(SB), Y8
-	VCVTDQ2PS   Y3, Y3
-	VMULPS      Y8, Y3, Y9
-	VFMADD213PS Y9, Y7, Y3
-	VCVTDQ2PS   Y4, Y4
-	VMULPS      Y8, Y4, Y9
-	VFMADD213PS Y9, Y7, Y4
+columns4:
+	VPMULLD     (R9)(DI*4), Y3, Y5
+	VPADDD      Y5, Y0, Y5
+	VPMULLD     32(R9)(DI*4), Y3, Y6
+	VPADDD      Y6, Y0, Y6
+	VPMULLD     64(R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     96(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     (R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y5, Y5
+	VPMULLD     32(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y6, Y6
+	VPMULLD     64(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y7, Y7
+	VPMULLD     96(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y8, Y8
+	VPSRAD      $0x16, Y5, Y5
+	VPSRAD      $0x16, Y6, Y6
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VMOVDQU     unitHigh<>+0(SB), Y9
+	VMOVDQU     unitLow<>+0(SB), Y10
 	VCVTDQ2PS   Y5, Y5
-	VMULPS      Y8, Y5, Y9
-	VFMADD213PS Y9, Y7, Y5
+	VMULPS      Y10, Y5, Y11
+	VFMADD213PS Y11, Y9, Y5
 	VCVTDQ2PS   Y6, Y6
-	VMULPS      Y8, Y6, Y8
-	VFMADD213PS Y8, Y7, Y6
-	VSUBPS      Y1, Y3, Y3
-	VDIVPS      Y2, Y3, Y3
-	VSUBPS      Y1, Y4, Y4
-	VDIVPS      Y2, Y4, Y4
+	VMULPS      Y10, Y6, Y11
+	VFMADD213PS Y11, Y9, Y6
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y10, Y7, Y11
+	VFMADD213PS Y11, Y9, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y10, Y8, Y10
+	VFMADD213PS Y10, Y9, Y8
 	VSUBPS      Y1, Y5, Y5
 	VDIVPS      Y2, Y5, Y5
 	VSUBPS      Y1, Y6, Y6
 	VDIVPS      Y2, Y6, Y6
-	VCVTPS2PH   $0x00, Y3, X3
-	VCVTPS2PH   $0x00, Y4, X4
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
 	VCVTPS2PH   $0x00, Y5, X5
 	VCVTPS2PH   $0x00, Y6, X6
-	VINSERTI128 $0x01, X4, Y3, Y3
+	VCVTPS2PH   $0x00, Y7, X7
+	VCVTPS2PH   $0x00, Y8, X8
 	VINSERTI128 $0x01, X6, Y5, Y5
+	VINSERTI128 $0x01, X8, Y7, Y7
 	CMPB        stream+105(FP), $0x00
-	JNE         stream
-	VMOVDQU     Y3, (R10)
-	VMOVDQU     Y5, 32(R10)
-	JMP         written
+	JNE         stream5
+	VMOVDQU     Y5, (R8)
+	VMOVDQU     Y7, 32(R8)
+	JMP         written6
 
-stream:
-	VMOVNTDQ Y3, (R10)
-	VMOVNTDQ Y5, 32(R10)
+stream5:
+	VMOVNTDQ Y5, (R8)
+	VMOVNTDQ Y7, 32(R8)
 
-written:
-	ADDQ $+64, R10
-	ADDQ $+32, R9
-	CMPQ R9, R11
-	JB   columns
-	MOVQ R13, CX
-	ADDQ dstStride+8(FP), AX
-	ADDQ $+4, DI
-	CMPQ DI, R8
-	JB   row
+written6:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns4
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row3
+	VZEROUPPER
+	RET
+
+other2:
+	CMPQ count+88(FP), $0x03
+	JNE  other7
+
+row8:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns9:
+	VPMULLD     (R9)(DI*4), Y3, Y6
+	VPADDD      Y6, Y0, Y6
+	VPMULLD     32(R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     64(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     96(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     (R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y6, Y6
+	VPMULLD     32(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y7, Y7
+	VPMULLD     64(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y8, Y8
+	VPMULLD     96(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y9, Y9
+	VPMULLD     (R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y6, Y6
+	VPMULLD     32(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y7, Y7
+	VPMULLD     64(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y8, Y8
+	VPMULLD     96(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y9, Y9
+	VPSRAD      $0x16, Y6, Y6
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VMOVDQU     unitHigh<>+0(SB), Y10
+	VMOVDQU     unitLow<>+0(SB), Y11
+	VCVTDQ2PS   Y6, Y6
+	VMULPS      Y11, Y6, Y12
+	VFMADD213PS Y12, Y10, Y6
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y11, Y7, Y12
+	VFMADD213PS Y12, Y10, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y11, Y8, Y12
+	VFMADD213PS Y12, Y10, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y11, Y9, Y11
+	VFMADD213PS Y11, Y10, Y9
+	VSUBPS      Y1, Y6, Y6
+	VDIVPS      Y2, Y6, Y6
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VCVTPS2PH   $0x00, Y6, X6
+	VCVTPS2PH   $0x00, Y7, X7
+	VCVTPS2PH   $0x00, Y8, X8
+	VCVTPS2PH   $0x00, Y9, X9
+	VINSERTI128 $0x01, X7, Y6, Y6
+	VINSERTI128 $0x01, X9, Y8, Y8
+	CMPB        stream+105(FP), $0x00
+	JNE         stream10
+	VMOVDQU     Y6, (R8)
+	VMOVDQU     Y8, 32(R8)
+	JMP         written11
+
+stream10:
+	VMOVNTDQ Y6, (R8)
+	VMOVNTDQ Y8, 32(R8)
+
+written11:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns9
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row8
+	VZEROUPPER
+	RET
+
+other7:
+	CMPQ count+88(FP), $0x04
+	JNE  other12
+
+row13:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y6
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns14:
+	VPMULLD     (R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     32(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     64(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     96(R9)(DI*4), Y3, Y10
+	VPADDD      Y10, Y0, Y10
+	VPMULLD     (R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y10, Y10
+	VPMULLD     (R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y10, Y10
+	VPMULLD     (R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y10, Y10
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VPSRAD      $0x16, Y10, Y10
+	VMOVDQU     unitHigh<>+0(SB), Y11
+	VMOVDQU     unitLow<>+0(SB), Y12
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y12, Y7, Y13
+	VFMADD213PS Y13, Y11, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y12, Y8, Y13
+	VFMADD213PS Y13, Y11, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y12, Y9, Y13
+	VFMADD213PS Y13, Y11, Y9
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y12, Y10, Y12
+	VFMADD213PS Y12, Y11, Y10
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VSUBPS      Y1, Y10, Y10
+	VDIVPS      Y2, Y10, Y10
+	VCVTPS2PH   $0x00, Y7, X7
+	VCVTPS2PH   $0x00, Y8, X8
+	VCVTPS2PH   $0x00, Y9, X9
+	VCVTPS2PH   $0x00, Y10, X10
+	VINSERTI128 $0x01, X8, Y7, Y7
+	VINSERTI128 $0x01, X10, Y9, Y9
+	CMPB        stream+105(FP), $0x00
+	JNE         stream15
+	VMOVDQU     Y7, (R8)
+	VMOVDQU     Y9, 32(R8)
+	JMP         written16
+
+stream15:
+	VMOVNTDQ Y7, (R8)
+	VMOVNTDQ Y9, 32(R8)
+
+written16:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns14
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row13
+	VZEROUPPER
+	RET
+
+other12:
+	CMPQ count+88(FP), $0x05
+	JNE  other17
+
+row18:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y6
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R13
+	VPBROADCASTD (AX), Y7
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns19:
+	VPMULLD     (R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     32(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     64(R9)(DI*4), Y3, Y10
+	VPADDD      Y10, Y0, Y10
+	VPMULLD     96(R9)(DI*4), Y3, Y11
+	VPADDD      Y11, Y0, Y11
+	VPMULLD     (R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y11, Y11
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VPSRAD      $0x16, Y10, Y10
+	VPSRAD      $0x16, Y11, Y11
+	VMOVDQU     unitHigh<>+0(SB), Y12
+	VMOVDQU     unitLow<>+0(SB), Y13
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y13, Y8, Y14
+	VFMADD213PS Y14, Y12, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y13, Y9, Y14
+	VFMADD213PS Y14, Y12, Y9
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y13, Y10, Y14
+	VFMADD213PS Y14, Y12, Y10
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y13, Y11, Y13
+	VFMADD213PS Y13, Y12, Y11
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VSUBPS      Y1, Y10, Y10
+	VDIVPS      Y2, Y10, Y10
+	VSUBPS      Y1, Y11, Y11
+	VDIVPS      Y2, Y11, Y11
+	VCVTPS2PH   $0x00, Y8, X8
+	VCVTPS2PH   $0x00, Y9, X9
+	VCVTPS2PH   $0x00, Y10, X10
+	VCVTPS2PH   $0x00, Y11, X11
+	VINSERTI128 $0x01, X9, Y8, Y8
+	VINSERTI128 $0x01, X11, Y10, Y10
+	CMPB        stream+105(FP), $0x00
+	JNE         stream20
+	VMOVDQU     Y8, (R8)
+	VMOVDQU     Y10, 32(R8)
+	JMP         written21
+
+stream20:
+	VMOVNTDQ Y8, (R8)
+	VMOVNTDQ Y10, 32(R8)
+
+written21:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns19
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row18
+	VZEROUPPER
+	RET
+
+other17:
+general1:
+row22:
+	MOVQ  dst+0(FP), R9
+	MOVL  (BX), DI
+	IMULQ ringStride+48(FP), DI
+	XORQ  R8, R8
+
+columns23:
+	VMOVDQA Y0, Y3
+	VMOVDQA Y0, Y4
+	VMOVDQA Y0, Y5
+	VMOVDQA Y0, Y6
+	MOVQ    DI, R11
+	MOVQ    count+88(FP), R12
+	MOVQ    AX, R10
+
+tap24:
+	ANDQ         DX, R11
+	LEAQ         (CX)(R11*4), R13
+	VPBROADCASTD (R10), Y7
+	ADDQ         ringStride+48(FP), R11
+	ADDQ         $0x04, R10
+	VPMULLD      (R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMULLD      32(R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y4, Y4
+	VPMULLD      64(R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y5, Y5
+	VPMULLD      96(R13)(R8*4), Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	DECQ         R12
+	JNZ          tap24
+	VPSRAD       $0x16, Y3, Y3
+	VPMAXSD      black<>+0(SB), Y3, Y3
+	VPMINSD      white<>+0(SB), Y3, Y3
+	VPSRAD       $0x16, Y4, Y4
+	VPMAXSD      black<>+0(SB), Y4, Y4
+	VPMINSD      white<>+0(SB), Y4, Y4
+	VPSRAD       $0x16, Y5, Y5
+	VPMAXSD      black<>+0(SB), Y5, Y5
+	VPMINSD      white<>+0(SB), Y5, Y5
+	VPSRAD       $0x16, Y6, Y6
+	VPMAXSD      black<>+0(SB), Y6, Y6
+	VPMINSD      white<>+0(SB), Y6, Y6
+	VMOVDQU      unitHigh<>+0(SB), Y7
+	VMOVDQU      unitLow<>+0(SB), Y8
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y8, Y3, Y9
+	VFMADD213PS  Y9, Y7, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y8, Y4, Y9
+	VFMADD213PS  Y9, Y7, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y8, Y5, Y9
+	VFMADD213PS  Y9, Y7, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y8, Y6, Y8
+	VFMADD213PS  Y8, Y7, Y6
+	VSUBPS       Y1, Y3, Y3
+	VDIVPS       Y2, Y3, Y3
+	VSUBPS       Y1, Y4, Y4
+	VDIVPS       Y2, Y4, Y4
+	VSUBPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y5, Y5
+	VSUBPS       Y1, Y6, Y6
+	VDIVPS       Y2, Y6, Y6
+	VCVTPS2PH    $0x00, Y3, X3
+	VCVTPS2PH    $0x00, Y4, X4
+	VCVTPS2PH    $0x00, Y5, X5
+	VCVTPS2PH    $0x00, Y6, X6
+	VINSERTI128  $0x01, X4, Y3, Y3
+	VINSERTI128  $0x01, X6, Y5, Y5
+	CMPB         stream+105(FP), $0x00
+	JNE          stream25
+	VMOVDQU      Y3, (R9)
+	VMOVDQU      Y5, 32(R9)
+	JMP          written26
+
+stream25:
+	VMOVNTDQ Y3, (R9)
+	VMOVNTDQ Y5, 32(R9)
+
+written26:
+	ADDQ $+64, R9
+	ADDQ $+32, R8
+	CMPQ R8, width+16(FP)
+	JB   columns23
+	MOVQ R10, AX
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row22
 	VZEROUPPER
 	RET
 
@@ -838,16 +2354,16 @@ levels:
 	VINSERTI128 $0x01, X7, Y6, Y6
 	VINSERTI128 $0x01, X9, Y8, Y8
 	CMPB        stream+56(FP), $0x00
-	JNE         stream
+	JNE         stream1
 	VMOVDQU     Y6, (AX)
 	VMOVDQU     Y8, 32(AX)
-	JMP         written
+	JMP         written2
 
-stream:
+stream1:
 	VMOVNTDQ Y6, (AX)
 	VMOVNTDQ Y8, 32(AX)
 
-written:
+written2:
 	ADDQ    $+64, AX
 	VMOVDQA Y1, Y6
 	VMOVDQA Y2, Y1
@@ -866,146 +2382,659 @@ written:
 // func mixDownBFloat16(dst *byte, dstStride int, width int, ring []int32, ringStride int, first []int32, weights *int32, count int, mean float32, std float32, clamp bool, stream bool)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mixDownBFloat16(SB), NOSPLIT, $0-106
-	MOVQ         dst+0(FP), AX
-	MOVQ         weights+80(FP), CX
-	MOVQ         ring_base+24(FP), DX
-	MOVQ         ring_len+32(FP), BX
-	MOVQ         ringStride+48(FP), SI
-	DECQ         BX
-	MOVQ         first_base+56(FP), DI
-	MOVQ         first_len+64(FP), R8
-	LEAQ         (DI)(R8*4), R8
+	MOVQ         weights+80(FP), AX
+	MOVQ         ring_base+24(FP), CX
+	MOVQ         ring_len+32(FP), DX
+	DECQ         DX
+	MOVQ         first_base+56(FP), BX
+	MOVQ         first_len+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
 	VMOVDQU      half<>+0(SB), Y0
 	VBROADCASTSS mean+96(FP), Y1
 	VBROADCASTSS std+100(FP), Y2
+	CMPB         clamp+104(FP), $0x00
+	JNE          general1
+	CMPQ         count+88(FP), $0x02
+	JNE          other2
 
-row:
-	MOVQ  AX, R10
-	MOVL  (DI), R9
-	IMULQ SI, R9
-	MOVQ  R9, R11
-	ADDQ  width+16(FP), R11
+row3:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
 
-columns:
-	MOVQ         R9, R12
-	MOVQ         CX, R13
-	MOVQ         count+88(FP), R14
-	VPBROADCASTD (R13), Y6
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y6, Y3
-	VPADDD       Y0, Y3, Y3
-	VPMULLD      32(DX)(R12*4), Y6, Y4
-	VPADDD       Y0, Y4, Y4
-	VPMULLD      64(DX)(R12*4), Y6, Y5
-	VPADDD       Y0, Y5, Y5
-	VPMULLD      96(DX)(R12*4), Y6, Y6
-	VPADDD       Y0, Y6, Y6
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JZ           summed
-
-tap:
-	VPBROADCASTD (R13), Y8
-	ANDQ         BX, R12
-	VPMULLD      (DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMULLD      32(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMULLD      64(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y5, Y5
-	VPMULLD      96(DX)(R12*4), Y8, Y7
-	VPADDD       Y7, Y6, Y6
-	ADDQ         SI, R12
-	ADDQ         $0x04, R13
-	DECQ         R14
-	JNZ          tap
-
-summed:
-	VPSRAD  $0x16, Y3, Y3
-	VPSRAD  $0x16, Y4, Y4
-	VPSRAD  $0x16, Y5, Y5
-	VPSRAD  $0x16, Y6, Y6
-	CMPB    clamp+104(FP), $0x00
-	JE      inRange
-	VPMAXSD black<>+0(SB), Y3, Y3
-	VPMINSD white<>+0(SB), Y3, Y3
-	VPMAXSD black<>+0(SB), Y4, Y4
-	VPMINSD white<>+0(SB), Y4, Y4
-	VPMAXSD black<>+0(SB), Y5, Y5
-	VPMINSD white<>+0(SB), Y5, Y5
-	VPMAXSD black<>+0(SB), Y6, Y6
-	VPMINSD white<>+0(SB), Y6, Y6
-
-inRange:
-	VMOVDQU     unitHigh<>+0(SB), Y7
-	VMOVDQU     unitLow<>+0(SB), Y8
-	VCVTDQ2PS   Y3, Y3
-	VMULPS      Y8, Y3, Y9
-	VFMADD213PS Y9, Y7, Y3
-	VCVTDQ2PS   Y4, Y4
-	VMULPS      Y8, Y4, Y9
-	VFMADD213PS Y9, Y7, Y4
+columns4:
+	VPMULLD     (R9)(DI*4), Y3, Y5
+	VPADDD      Y5, Y0, Y5
+	VPMULLD     32(R9)(DI*4), Y3, Y6
+	VPADDD      Y6, Y0, Y6
+	VPMULLD     64(R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     96(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     (R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y5, Y5
+	VPMULLD     32(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y6, Y6
+	VPMULLD     64(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y7, Y7
+	VPMULLD     96(R10)(DI*4), Y4, Y9
+	VPADDD      Y9, Y8, Y8
+	VPSRAD      $0x16, Y5, Y5
+	VPSRAD      $0x16, Y6, Y6
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VMOVDQU     unitHigh<>+0(SB), Y9
+	VMOVDQU     unitLow<>+0(SB), Y10
 	VCVTDQ2PS   Y5, Y5
-	VMULPS      Y8, Y5, Y9
-	VFMADD213PS Y9, Y7, Y5
+	VMULPS      Y10, Y5, Y11
+	VFMADD213PS Y11, Y9, Y5
 	VCVTDQ2PS   Y6, Y6
-	VMULPS      Y8, Y6, Y8
-	VFMADD213PS Y8, Y7, Y6
-	VSUBPS      Y1, Y3, Y3
-	VDIVPS      Y2, Y3, Y3
-	VSUBPS      Y1, Y4, Y4
-	VDIVPS      Y2, Y4, Y4
+	VMULPS      Y10, Y6, Y11
+	VFMADD213PS Y11, Y9, Y6
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y10, Y7, Y11
+	VFMADD213PS Y11, Y9, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y10, Y8, Y10
+	VFMADD213PS Y10, Y9, Y8
 	VSUBPS      Y1, Y5, Y5
 	VDIVPS      Y2, Y5, Y5
 	VSUBPS      Y1, Y6, Y6
 	VDIVPS      Y2, Y6, Y6
-	VPSRLD      $0x10, Y3, Y7
-	VPAND       one<>+0(SB), Y7, Y7
-	VPADDD      underHalf<>+0(SB), Y3, Y3
-	VPADDD      Y7, Y3, Y3
-	VPSRLD      $0x10, Y3, Y3
-	VPSRLD      $0x10, Y4, Y7
-	VPAND       one<>+0(SB), Y7, Y7
-	VPADDD      underHalf<>+0(SB), Y4, Y4
-	VPADDD      Y7, Y4, Y4
-	VPSRLD      $0x10, Y4, Y4
-	VPSRLD      $0x10, Y5, Y7
-	VPAND       one<>+0(SB), Y7, Y7
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VPSRLD      $0x10, Y5, Y9
+	VPAND       one<>+0(SB), Y9, Y9
 	VPADDD      underHalf<>+0(SB), Y5, Y5
-	VPADDD      Y7, Y5, Y5
+	VPADDD      Y9, Y5, Y5
 	VPSRLD      $0x10, Y5, Y5
-	VPSRLD      $0x10, Y6, Y7
-	VPAND       one<>+0(SB), Y7, Y7
+	VPSRLD      $0x10, Y6, Y9
+	VPAND       one<>+0(SB), Y9, Y9
 	VPADDD      underHalf<>+0(SB), Y6, Y6
-	VPADDD      Y7, Y6, Y6
+	VPADDD      Y9, Y6, Y6
 	VPSRLD      $0x10, Y6, Y6
-	VPACKUSDW   Y4, Y3, Y3
-	VPERMQ      $0xd8, Y3, Y3
+	VPSRLD      $0x10, Y7, Y9
+	VPAND       one<>+0(SB), Y9, Y9
+	VPADDD      underHalf<>+0(SB), Y7, Y7
+	VPADDD      Y9, Y7, Y7
+	VPSRLD      $0x10, Y7, Y7
+	VPSRLD      $0x10, Y8, Y9
+	VPAND       one<>+0(SB), Y9, Y9
+	VPADDD      underHalf<>+0(SB), Y8, Y8
+	VPADDD      Y9, Y8, Y8
+	VPSRLD      $0x10, Y8, Y8
 	VPACKUSDW   Y6, Y5, Y5
 	VPERMQ      $0xd8, Y5, Y5
+	VPACKUSDW   Y8, Y7, Y7
+	VPERMQ      $0xd8, Y7, Y7
 	CMPB        stream+105(FP), $0x00
-	JNE         stream
-	VMOVDQU     Y3, (R10)
-	VMOVDQU     Y5, 32(R10)
-	JMP         written
+	JNE         stream5
+	VMOVDQU     Y5, (R8)
+	VMOVDQU     Y7, 32(R8)
+	JMP         written6
 
-stream:
-	VMOVNTDQ Y3, (R10)
-	VMOVNTDQ Y5, 32(R10)
+stream5:
+	VMOVNTDQ Y5, (R8)
+	VMOVNTDQ Y7, 32(R8)
 
-written:
-	ADDQ $+64, R10
-	ADDQ $+32, R9
-	CMPQ R9, R11
-	JB   columns
-	MOVQ R13, CX
-	ADDQ dstStride+8(FP), AX
-	ADDQ $+4, DI
-	CMPQ DI, R8
-	JB   row
+written6:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns4
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row3
 	VZEROUPPER
 	RET
+
+other2:
+	CMPQ count+88(FP), $0x03
+	JNE  other7
+
+row8:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns9:
+	VPMULLD     (R9)(DI*4), Y3, Y6
+	VPADDD      Y6, Y0, Y6
+	VPMULLD     32(R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     64(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     96(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     (R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y6, Y6
+	VPMULLD     32(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y7, Y7
+	VPMULLD     64(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y8, Y8
+	VPMULLD     96(R10)(DI*4), Y4, Y10
+	VPADDD      Y10, Y9, Y9
+	VPMULLD     (R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y6, Y6
+	VPMULLD     32(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y7, Y7
+	VPMULLD     64(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y8, Y8
+	VPMULLD     96(R11)(DI*4), Y5, Y10
+	VPADDD      Y10, Y9, Y9
+	VPSRAD      $0x16, Y6, Y6
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VMOVDQU     unitHigh<>+0(SB), Y10
+	VMOVDQU     unitLow<>+0(SB), Y11
+	VCVTDQ2PS   Y6, Y6
+	VMULPS      Y11, Y6, Y12
+	VFMADD213PS Y12, Y10, Y6
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y11, Y7, Y12
+	VFMADD213PS Y12, Y10, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y11, Y8, Y12
+	VFMADD213PS Y12, Y10, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y11, Y9, Y11
+	VFMADD213PS Y11, Y10, Y9
+	VSUBPS      Y1, Y6, Y6
+	VDIVPS      Y2, Y6, Y6
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VPSRLD      $0x10, Y6, Y10
+	VPAND       one<>+0(SB), Y10, Y10
+	VPADDD      underHalf<>+0(SB), Y6, Y6
+	VPADDD      Y10, Y6, Y6
+	VPSRLD      $0x10, Y6, Y6
+	VPSRLD      $0x10, Y7, Y10
+	VPAND       one<>+0(SB), Y10, Y10
+	VPADDD      underHalf<>+0(SB), Y7, Y7
+	VPADDD      Y10, Y7, Y7
+	VPSRLD      $0x10, Y7, Y7
+	VPSRLD      $0x10, Y8, Y10
+	VPAND       one<>+0(SB), Y10, Y10
+	VPADDD      underHalf<>+0(SB), Y8, Y8
+	VPADDD      Y10, Y8, Y8
+	VPSRLD      $0x10, Y8, Y8
+	VPSRLD      $0x10, Y9, Y10
+	VPAND       one<>+0(SB), Y10, Y10
+	VPADDD      underHalf<>+0(SB), Y9, Y9
+	VPADDD      Y10, Y9, Y9
+	VPSRLD      $0x10, Y9, Y9
+	VPACKUSDW   Y7, Y6, Y6
+	VPERMQ      $0xd8, Y6, Y6
+	VPACKUSDW   Y9, Y8, Y8
+	VPERMQ      $0xd8, Y8, Y8
+	CMPB        stream+105(FP), $0x00
+	JNE         stream10
+	VMOVDQU     Y6, (R8)
+	VMOVDQU     Y8, 32(R8)
+	JMP         written11
+
+stream10:
+	VMOVNTDQ Y6, (R8)
+	VMOVNTDQ Y8, 32(R8)
+
+written11:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns9
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row8
+	VZEROUPPER
+	RET
+
+other7:
+	CMPQ count+88(FP), $0x04
+	JNE  other12
+
+row13:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y6
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns14:
+	VPMULLD     (R9)(DI*4), Y3, Y7
+	VPADDD      Y7, Y0, Y7
+	VPMULLD     32(R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     64(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     96(R9)(DI*4), Y3, Y10
+	VPADDD      Y10, Y0, Y10
+	VPMULLD     (R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R10)(DI*4), Y4, Y11
+	VPADDD      Y11, Y10, Y10
+	VPMULLD     (R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R11)(DI*4), Y5, Y11
+	VPADDD      Y11, Y10, Y10
+	VPMULLD     (R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y7, Y7
+	VPMULLD     32(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y8, Y8
+	VPMULLD     64(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y9, Y9
+	VPMULLD     96(R12)(DI*4), Y6, Y11
+	VPADDD      Y11, Y10, Y10
+	VPSRAD      $0x16, Y7, Y7
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VPSRAD      $0x16, Y10, Y10
+	VMOVDQU     unitHigh<>+0(SB), Y11
+	VMOVDQU     unitLow<>+0(SB), Y12
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y12, Y7, Y13
+	VFMADD213PS Y13, Y11, Y7
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y12, Y8, Y13
+	VFMADD213PS Y13, Y11, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y12, Y9, Y13
+	VFMADD213PS Y13, Y11, Y9
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y12, Y10, Y12
+	VFMADD213PS Y12, Y11, Y10
+	VSUBPS      Y1, Y7, Y7
+	VDIVPS      Y2, Y7, Y7
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VSUBPS      Y1, Y10, Y10
+	VDIVPS      Y2, Y10, Y10
+	VPSRLD      $0x10, Y7, Y11
+	VPAND       one<>+0(SB), Y11, Y11
+	VPADDD      underHalf<>+0(SB), Y7, Y7
+	VPADDD      Y11, Y7, Y7
+	VPSRLD      $0x10, Y7, Y7
+	VPSRLD      $0x10, Y8, Y11
+	VPAND       one<>+0(SB), Y11, Y11
+	VPADDD      underHalf<>+0(SB), Y8, Y8
+	VPADDD      Y11, Y8, Y8
+	VPSRLD      $0x10, Y8, Y8
+	VPSRLD      $0x10, Y9, Y11
+	VPAND       one<>+0(SB), Y11, Y11
+	VPADDD      underHalf<>+0(SB), Y9, Y9
+	VPADDD      Y11, Y9, Y9
+	VPSRLD      $0x10, Y9, Y9
+	VPSRLD      $0x10, Y10, Y11
+	VPAND       one<>+0(SB), Y11, Y11
+	VPADDD      underHalf<>+0(SB), Y10, Y10
+	VPADDD      Y11, Y10, Y10
+	VPSRLD      $0x10, Y10, Y10
+	VPACKUSDW   Y8, Y7, Y7
+	VPERMQ      $0xd8, Y7, Y7
+	VPACKUSDW   Y10, Y9, Y9
+	VPERMQ      $0xd8, Y9, Y9
+	CMPB        stream+105(FP), $0x00
+	JNE         stream15
+	VMOVDQU     Y7, (R8)
+	VMOVDQU     Y9, 32(R8)
+	JMP         written16
+
+stream15:
+	VMOVNTDQ Y7, (R8)
+	VMOVNTDQ Y9, 32(R8)
+
+written16:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns14
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row13
+	VZEROUPPER
+	RET
+
+other12:
+	CMPQ count+88(FP), $0x05
+	JNE  other17
+
+row18:
+	MOVQ         dst+0(FP), R8
+	MOVL         (BX), DI
+	IMULQ        ringStride+48(FP), DI
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R9
+	VPBROADCASTD (AX), Y3
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R10
+	VPBROADCASTD (AX), Y4
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R11
+	VPBROADCASTD (AX), Y5
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R12
+	VPBROADCASTD (AX), Y6
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	ANDQ         DX, DI
+	LEAQ         (CX)(DI*4), R13
+	VPBROADCASTD (AX), Y7
+	ADDQ         ringStride+48(FP), DI
+	ADDQ         $0x04, AX
+	XORQ         DI, DI
+
+columns19:
+	VPMULLD     (R9)(DI*4), Y3, Y8
+	VPADDD      Y8, Y0, Y8
+	VPMULLD     32(R9)(DI*4), Y3, Y9
+	VPADDD      Y9, Y0, Y9
+	VPMULLD     64(R9)(DI*4), Y3, Y10
+	VPADDD      Y10, Y0, Y10
+	VPMULLD     96(R9)(DI*4), Y3, Y11
+	VPADDD      Y11, Y0, Y11
+	VPMULLD     (R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R10)(DI*4), Y4, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R11)(DI*4), Y5, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R12)(DI*4), Y6, Y12
+	VPADDD      Y12, Y11, Y11
+	VPMULLD     (R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y8, Y8
+	VPMULLD     32(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y9, Y9
+	VPMULLD     64(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y10, Y10
+	VPMULLD     96(R13)(DI*4), Y7, Y12
+	VPADDD      Y12, Y11, Y11
+	VPSRAD      $0x16, Y8, Y8
+	VPSRAD      $0x16, Y9, Y9
+	VPSRAD      $0x16, Y10, Y10
+	VPSRAD      $0x16, Y11, Y11
+	VMOVDQU     unitHigh<>+0(SB), Y12
+	VMOVDQU     unitLow<>+0(SB), Y13
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y13, Y8, Y14
+	VFMADD213PS Y14, Y12, Y8
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y13, Y9, Y14
+	VFMADD213PS Y14, Y12, Y9
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y13, Y10, Y14
+	VFMADD213PS Y14, Y12, Y10
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y13, Y11, Y13
+	VFMADD213PS Y13, Y12, Y11
+	VSUBPS      Y1, Y8, Y8
+	VDIVPS      Y2, Y8, Y8
+	VSUBPS      Y1, Y9, Y9
+	VDIVPS      Y2, Y9, Y9
+	VSUBPS      Y1, Y10, Y10
+	VDIVPS      Y2, Y10, Y10
+	VSUBPS      Y1, Y11, Y11
+	VDIVPS      Y2, Y11, Y11
+	VPSRLD      $0x10, Y8, Y12
+	VPAND       one<>+0(SB), Y12, Y12
+	VPADDD      underHalf<>+0(SB), Y8, Y8
+	VPADDD      Y12, Y8, Y8
+	VPSRLD      $0x10, Y8, Y8
+	VPSRLD      $0x10, Y9, Y12
+	VPAND       one<>+0(SB), Y12, Y12
+	VPADDD      underHalf<>+0(SB), Y9, Y9
+	VPADDD      Y12, Y9, Y9
+	VPSRLD      $0x10, Y9, Y9
+	VPSRLD      $0x10, Y10, Y12
+	VPAND       one<>+0(SB), Y12, Y12
+	VPADDD      underHalf<>+0(SB), Y10, Y10
+	VPADDD      Y12, Y10, Y10
+	VPSRLD      $0x10, Y10, Y10
+	VPSRLD      $0x10, Y11, Y12
+	VPAND       one<>+0(SB), Y12, Y12
+	VPADDD      underHalf<>+0(SB), Y11, Y11
+	VPADDD      Y12, Y11, Y11
+	VPSRLD      $0x10, Y11, Y11
+	VPACKUSDW   Y9, Y8, Y8
+	VPERMQ      $0xd8, Y8, Y8
+	VPACKUSDW   Y11, Y10, Y10
+	VPERMQ      $0xd8, Y10, Y10
+	CMPB        stream+105(FP), $0x00
+	JNE         stream20
+	VMOVDQU     Y8, (R8)
+	VMOVDQU     Y10, 32(R8)
+	JMP         written21
+
+stream20:
+	VMOVNTDQ Y8, (R8)
+	VMOVNTDQ Y10, 32(R8)
+
+written21:
+	ADDQ $+64, R8
+	ADDQ $+32, DI
+	CMPQ DI, width+16(FP)
+	JB   columns19
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row18
+	VZEROUPPER
+	RET
+
+other17:
+general1:
+row22:
+	MOVQ  dst+0(FP), R9
+	MOVL  (BX), DI
+	IMULQ ringStride+48(FP), DI
+	XORQ  R8, R8
+
+columns23:
+	VMOVDQA Y0, Y3
+	VMOVDQA Y0, Y4
+	VMOVDQA Y0, Y5
+	VMOVDQA Y0, Y6
+	MOVQ    DI, R11
+	MOVQ    count+88(FP), R12
+	MOVQ    AX, R10
+
+tap24:
+	ANDQ         DX, R11
+	LEAQ         (CX)(R11*4), R13
+	VPBROADCASTD (R10), Y7
+	ADDQ         ringStride+48(FP), R11
+	ADDQ         $0x04, R10
+	VPMULLD      (R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMULLD      32(R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y4, Y4
+	VPMULLD      64(R13)(R8*4), Y7, Y8
+	VPADDD       Y8, Y5, Y5
+	VPMULLD      96(R13)(R8*4), Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	DECQ         R12
+	JNZ          tap24
+	VPSRAD       $0x16, Y3, Y3
+	VPMAXSD      black<>+0(SB), Y3, Y3
+	VPMINSD      white<>+0(SB), Y3, Y3
+	VPSRAD       $0x16, Y4, Y4
+	VPMAXSD      black<>+0(SB), Y4, Y4
+	VPMINSD      white<>+0(SB), Y4, Y4
+	VPSRAD       $0x16, Y5, Y5
+	VPMAXSD      black<>+0(SB), Y5, Y5
+	VPMINSD      white<>+0(SB), Y5, Y5
+	VPSRAD       $0x16, Y6, Y6
+	VPMAXSD      black<>+0(SB), Y6, Y6
+	VPMINSD      white<>+0(SB), Y6, Y6
+	VMOVDQU      unitHigh<>+0(SB), Y7
+	VMOVDQU      unitLow<>+0(SB), Y8
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y8, Y3, Y9
+	VFMADD213PS  Y9, Y7, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y8, Y4, Y9
+	VFMADD213PS  Y9, Y7, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y8, Y5, Y9
+	VFMADD213PS  Y9, Y7, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y8, Y6, Y8
+	VFMADD213PS  Y8, Y7, Y6
+	VSUBPS       Y1, Y3, Y3
+	VDIVPS       Y2, Y3, Y3
+	VSUBPS       Y1, Y4, Y4
+	VDIVPS       Y2, Y4, Y4
+	VSUBPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y5, Y5
+	VSUBPS       Y1, Y6, Y6
+	VDIVPS       Y2, Y6, Y6
+	VPSRLD       $0x10, Y3, Y7
+	VPAND        one<>+0(SB), Y7, Y7
+	VPADDD       underHalf<>+0(SB), Y3, Y3
+	VPADDD       Y7, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPSRLD       $0x10, Y4, Y7
+	VPAND        one<>+0(SB), Y7, Y7
+	VPADDD       underHalf<>+0(SB), Y4, Y4
+	VPADDD       Y7, Y4, Y4
+	VPSRLD       $0x10, Y4, Y4
+	VPSRLD       $0x10, Y5, Y7
+	VPAND        one<>+0(SB), Y7, Y7
+	VPADDD       underHalf<>+0(SB), Y5, Y5
+	VPADDD       Y7, Y5, Y5
+	VPSRLD       $0x10, Y5, Y5
+	VPSRLD       $0x10, Y6, Y7
+	VPAND        one<>+0(SB), Y7, Y7
+	VPADDD       underHalf<>+0(SB), Y6, Y6
+	VPADDD       Y7, Y6, Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPACKUSDW    Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPACKUSDW    Y6, Y5, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	CMPB         stream+105(FP), $0x00
+	JNE          stream25
+	VMOVDQU      Y3, (R9)
+	VMOVDQU      Y5, 32(R9)
+	JMP          written26
+
+stream25:
+	VMOVNTDQ Y3, (R9)
+	VMOVNTDQ Y5, 32(R9)
+
+written26:
+	ADDQ $+64, R9
+	ADDQ $+32, R8
+	CMPQ R8, width+16(FP)
+	JB   columns23
+	MOVQ R10, AX
+	MOVQ dstStride+8(FP), DI
+	ADDQ DI, dst+0(FP)
+	ADDQ $+4, BX
+	CMPQ BX, SI
+	JB   row22
+	VZEROUPPER
+	RET
+
+DATA one<>+0(SB)/4, $0x00000001
+DATA one<>+4(SB)/4, $0x00000001
+DATA one<>+8(SB)/4, $0x00000001
+DATA one<>+12(SB)/4, $0x00000001
+DATA one<>+16(SB)/4, $0x00000001
+DATA one<>+20(SB)/4, $0x00000001
+DATA one<>+24(SB)/4, $0x00000001
+DATA one<>+28(SB)/4, $0x00000001
+GLOBL one<>(SB), RODATA|NOPTR, $32
 
 DATA underHalf<>+0(SB)/4, $0x00007fff
 DATA underHalf<>+4(SB)/4, $0x00007fff
@@ -1095,16 +3124,16 @@ levels:
 	VPACKUSDW   Y9, Y8, Y8
 	VPERMQ      $0xd8, Y8, Y8
 	CMPB        stream+56(FP), $0x00
-	JNE         stream
+	JNE         stream1
 	VMOVDQU     Y6, (AX)
 	VMOVDQU     Y8, 32(AX)
-	JMP         written
+	JMP         written2
 
-stream:
+stream1:
 	VMOVNTDQ Y6, (AX)
 	VMOVNTDQ Y8, 32(AX)
 
-written:
+written2:
 	ADDQ    $+64, AX
 	VMOVDQA Y1, Y6
 	VMOVDQA Y2, Y1
@@ -1138,20 +3167,20 @@ row:
 	XORQ  R8, R8
 
 columns:
-	MOVL        (R9), R10
-	MOVL        4(R9), R11
-	VMOVDQU     (DI)(R10*1), X0
-	VINSERTI128 $0x01, (DI)(R11*1), Y0, Y0
-	VPSHUFB     (BX)(R8*1), Y0, Y0
-	VMOVDQU     Y0, (AX)(R8*1)
-	ADDQ        $0x08, R9
-	ADDQ        $+32, R8
-	CMPQ        R8, SI
-	JB          columns
-	ADDQ        dstStride+8(FP), AX
-	ADDQ        $+4, CX
-	CMPQ        CX, DX
-	JB          row
+	MOVL           (R9), R10
+	MOVL           4(R9), R11
+	VBROADCASTI128 (DI)(R11*1), Y0
+	VPBLENDD       $0x0f, (DI)(R10*1), Y0, Y0
+	VPSHUFB        (BX)(R8*1), Y0, Y0
+	VMOVDQU        Y0, (AX)(R8*1)
+	ADDQ           $0x08, R9
+	ADDQ           $+32, R8
+	CMPQ           R8, SI
+	JB             columns
+	ADDQ           dstStride+8(FP), AX
+	ADDQ           $+4, CX
+	CMPQ           CX, DX
+	JB             row
 	VZEROUPPER
 	RET
 

@@ -7,22 +7,22 @@ import "math"
 
 // filterKernel is a filter stretched over the source pixels of one axis, which antialiases when it shrinks.
 type filterKernel struct {
-	curve                  func(distance float64) float64
+	filter                 Filter
 	span                   int
 	scale, radius, squeeze float64
 }
 
 func (a Axis) kernel(filter Filter) filterKernel {
-	curve, radius := triangle, 1.0
+	radius := 1.0
 	switch filter {
 	case Bicubic:
-		curve, radius = cubic, 2
+		radius = 2
 	case Lanczos:
-		curve, radius = lanczos, 3
+		radius = 3
 	}
 	scale := float64(a.Span) / float64(a.Scaled)
 	stretch := max(scale, 1)
-	return filterKernel{curve: curve, span: a.Span, scale: scale, radius: float64(radius * stretch), squeeze: 1 / stretch}
+	return filterKernel{filter: filter, span: a.Span, scale: scale, radius: float64(radius * stretch), squeeze: 1 / stretch}
 }
 
 func (k *filterKernel) centre(position int) float64 {
@@ -35,21 +35,35 @@ func (k *filterKernel) run(position int) (from, to int) {
 	return max(int(centre-k.radius+0.5), 0), min(int(centre+k.radius+0.5), k.span)
 }
 
-// weights fills in the weights of a run that starts at from, and returns their sum.
-func (k *filterKernel) weights(run []float64, position, from int) (sum float64) {
-	centre := k.centre(position)
-	for i := range run {
-		run[i] = k.curve(math.Abs(float64((float64(from+i) - centre + 0.5) * k.squeeze)))
-		sum += run[i]
+// weigh fills in the weights of a run of pixels from from on, of which only the first n count.
+// Taking the same number each time keeps the loops predictable, and this is on every sample's path.
+func (k *filterKernel) weigh(weights []int32, exact []float64, position, from, n int) {
+	centre, squeeze, sum := k.centre(position), k.squeeze, 0.0
+	exact = exact[:len(weights)]
+	switch pixel := float64(from); k.filter {
+	case Bicubic, Lanczos:
+		curve := cubic
+		if k.filter == Lanczos {
+			curve = lanczos
+		}
+		clear(exact)
+		for i := range n {
+			exact[i] = curve(math.Abs(float64((pixel + float64(i) - centre + 0.5) * squeeze)))
+			sum += exact[i]
+		}
+	default:
+		for i := range exact {
+			bits := math.Float64bits(1 - math.Abs(float64((pixel-centre+0.5)*squeeze)))
+			keep := int64(i-n) &^ int64(bits) >> 63 // in the run, and not negative
+			exact[i] = math.Float64frombits(bits & uint64(keep))
+			sum += exact[i]
+			pixel++
+		}
 	}
-	return sum
-}
-
-func triangle(x float64) float64 {
-	if x >= 1 {
-		return 0
+	for i, weight := range exact {
+		halves := int32(weight / sum * (2 << WeightBits))
+		weights[i] = (halves + 1 + halves>>31) >> 1 // to the nearest, away from zero
 	}
-	return 1 - x
 }
 
 // cubic is Keys' convolution kernel with a = -0.5.

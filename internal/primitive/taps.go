@@ -1,9 +1,6 @@
 package primitive
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 const (
 	// WeightBits is the number of fractional bits in a weight. It is Pillow's, and so the pixels are too.
@@ -23,8 +20,12 @@ type Taps struct {
 	First   []int32
 	Weights []int32
 
+	runs  []run
 	exact []float64
 }
+
+// run is the pixels of the span that one output mixes.
+type run struct{ from, length int }
 
 // Build fills t for one axis, reusing its memory.
 func (t *Taps) Build(a Axis, filter Filter, border Border) {
@@ -68,29 +69,28 @@ func (t *Taps) pick(a Axis) {
 
 // weigh turns First from positions on the scaled axis into runs of weighted source pixels.
 func (t *Taps) weigh(a Axis, filter Filter) {
-	kernel := a.kernel(filter)
-	t.Count = 1
-	for _, position := range t.First {
+	kernel, count := a.kernel(filter), 1
+	t.runs = resize(t.runs, a.Length)
+	for i, position := range t.First {
 		if position != Outside {
 			from, to := kernel.run(int(position))
-			t.Count = max(t.Count, to-from)
+			t.runs[i], count = run{from, to - from}, max(count, to-from)
 		}
 	}
-	t.Weights, t.exact = resize(t.Weights, a.Length*t.Count), resize(t.exact, t.Count)
-	clear(t.Weights)
+	t.Count, t.Weights, t.exact = count, resize(t.Weights, a.Length*count), resize(t.exact, count)
 	_, end := a.reach(filter)
 	for i, position := range t.First {
+		weights, run := t.Weights[i*count:][:count], t.runs[i]
 		if position == Outside {
+			clear(weights)
 			continue
 		}
-		from, to := kernel.run(int(position))
-		exact := t.exact[:to-from]
-		sum := kernel.weights(exact, int(position), from)
-		first := min(a.From+from, end-t.Count) // a short run at the far edge is padded at its start
-		weights := t.Weights[i*t.Count+a.From+from-first:]
-		for k, weight := range exact {
-			weights[k] = int32(float64(weight/sum*(1<<WeightBits)) + math.Copysign(0.5, weight))
+		first := a.From + run.from
+		if excess := first + count - end; excess > 0 { // a short run at the far edge is padded at its start
+			clear(weights[:excess])
+			weights, first = weights[excess:], first-excess
 		}
+		kernel.weigh(weights, t.exact, int(position), run.from, run.length)
 		t.First[i] = int32(first)
 	}
 }

@@ -5,6 +5,7 @@ package main
 
 import (
 	"encoding/binary"
+	"fmt"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -40,9 +41,26 @@ func storeFence() {
 
 func function(name, signature, doc string, more ...string) {
 	TEXT(name, NOSPLIT, signature)
+	labels = 0
 	Doc(append([]string{name + " " + doc}, more...)...)
 	Pragma("noescape")
 }
+
+var labels int
+
+// label returns a label that is new in this function.
+func label(name string) LabelRef {
+	labels++
+	return LabelRef(fmt.Sprint(name, labels))
+}
+
+func place(l LabelRef) LabelRef {
+	Label(string(l))
+	return l
+}
+
+// here places a new label.
+func here(name string) LabelRef { return place(label(name)) }
 
 func leave() {
 	VZEROUPPER()
@@ -78,11 +96,11 @@ func copyOf(value Op) GPVirtual {
 	return r
 }
 
-// repeat steps a cursor, and goes back to label until it reaches end.
-func repeat(label string, cursor Register, by int, end Op) {
+// repeat steps a cursor, and goes back to loop until it reaches end.
+func repeat(loop LabelRef, cursor Register, by int, end Op) {
 	ADDQ(I32(by), cursor)
 	CMPQ(cursor, end)
-	JB(LabelRef(label))
+	JB(loop)
 }
 
 func vectors(n int) []VecVirtual {
@@ -93,11 +111,11 @@ func vectors(n int) []VecVirtual {
 	return v
 }
 
-// loadHalves fills a vector from two places.
+// loadHalves fills a vector from two places. It reads a whole vector at low, because a blend runs on more ports than an insert.
 func loadHalves(low, high Mem) VecVirtual {
 	v := YMM()
-	VMOVDQU(low, v.AsX())
-	VINSERTI128(U8(1), high, v, v)
+	VBROADCASTI128(high, v)
+	VPBLENDD(U8(0x0f), low, v, v)
 	return v
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -17,38 +19,75 @@ func mixNear() {
 		rows[i] = argument("source")
 		ADDQ(at(offsets, 8*i), rows[i])
 	}
-	half, one := load(rounding()), load(constant("one", 1))
+	half := load(rounding())
 
-	Label("group")
-	low, high := GP64(), GP64()
-	MOVL(at(table, 0), low.As32())
-	MOVL(at(table, vector/2), high.As32())
-	windows := make([]VecVirtual, unroll)
-	for i, row := range rows {
-		windows[i] = loadHalves(indexed(row, low), indexed(row, high))
-	}
-	picks := load(at(table, vector))
-	ADDQ(U8(2*vector), table)
-	sums := weightedSums(half, func(products []VecVirtual, add func(int)) {
-		weights := load(at(table, 0))
-		for i, window := range windows {
-			VPSHUFB(picks, window, products[i])
-			VPMULLD(weights, products[i], products[i])
-			add(i)
+	forEachCount(func(count int) {
+		group := here("group")
+		low, high := GP64(), GP64()
+		MOVL(at(table, 0), low.As32())
+		MOVL(at(table, vector/2), high.As32())
+		windows := make([]VecVirtual, unroll)
+		for i, row := range rows {
+			windows[i] = loadHalves(indexed(row, low), indexed(row, high))
 		}
-		VPADDD(one, picks, picks)
-		ADDQ(U8(vector), table)
+		picks := load(at(table, vector))
+		ADDQ(U8(2*vector), table)
+		sums := newSums(half)
+		pair := func() {
+			words, dwords := load(at(table, 0)), load(at(table, vector))
+			for i, window := range windows {
+				pixels, product := YMM(), YMM()
+				VPSHUFB(picks, window, pixels)
+				VPMADDWD(words, pixels, product)
+				VPMULLD(dwords, pixels, pixels)
+				sums.add(i, product)
+				sums.add(i, pixels)
+			}
+			VPADDD(constant("nextPair", 0x00020002), picks, picks)
+			ADDQ(U8(2*vector), table)
+		}
+		single := func() {
+			weights := load(at(table, 0))
+			VPOR(constant("noSecond", 0x00800000), picks, picks)
+			for i, window := range windows {
+				VPSHUFB(picks, window, window)
+				VPMULLD(weights, window, window)
+				sums.add(i, window)
+			}
+			ADDQ(U8(vector), table)
+		}
+		if count == anyCount {
+			sums.start()
+			left, paired, summed := argument("count"), label("paired"), label("summed")
+			SUBQ(U8(2), left)
+			JL(paired)
+			loop := here("pair")
+			pair()
+			SUBQ(U8(2), left)
+			JGE(loop)
+			place(paired)
+			TESTQ(U32(1), left)
+			JZ(summed)
+			single()
+			place(summed)
+		} else {
+			for range count / 2 {
+				pair()
+			}
+			if count%2 == 1 {
+				single()
+			}
+		}
+		levels := sums.levels(count == anyCount)
+		third := GP64()
+		LEAQ(Mem{Base: dst, Index: stride, Scale: 2}, third)
+		for i, row := range []Mem{at(dst, 0), indexed(dst, stride), at(third, 0), indexed(third, stride)} {
+			VMOVDQU(levels[i], row)
+		}
+		ADDQ(U8(vector), dst)
+		CMPQ(table, end)
+		JB(group)
 	})
-	toLevels(sums)
-	third := GP64()
-	LEAQ(Mem{Base: dst, Index: stride, Scale: 2}, third)
-	for i, place := range []Mem{at(dst, 0), indexed(dst, stride), at(third, 0), indexed(third, stride)} {
-		VMOVDQU(sums[i], place)
-	}
-	ADDQ(U8(vector), dst)
-	CMPQ(table, end)
-	JB(LabelRef("group"))
-	leave()
 }
 
 func transpose() {
@@ -90,17 +129,23 @@ func transpose() {
 // mixFar splits each weight, so that three multiplications serve four taps. The high parts need only
 // 16 bits of sum, and a pair of them cannot saturate because neighbouring weights add up to less than 2.
 func mixFar() {
-	function("mixFar", "func(dst []int32, quads, table *int32, terms int)",
-		"filters eight transposed rows by the table of prepareFar, giving a vector for each output.")
+	function("mixFar", "func(dst []int32, quads, table *int32, ahead *byte, aheadStep int)",
+		"filters eight transposed rows by the table of prepareFar, giving a vector for each output.",
+		"Meanwhile it prefetches from ahead on, a step for each output.")
 	dst, end := slice("dst", 4)
-	quads, table := argument("quads"), argument("table")
+	quads, table, ahead := argument("quads"), argument("table"), argument("ahead")
 	evenBytes := load(constant("evenBytes", 0x00ff00ff))
 
 	Label("output")
-	source, left := GP64(), argument("terms")
+	PREFETCHT1(at(ahead, 0))
+	PREFETCHT1(at(ahead, 64))
+	ADDQ(inMemory("aheadStep"), ahead)
+	source, last := GP64(), GP64()
 	MOVL(at(table, 0), source.As32())
+	MOVL(at(table, 4), last.As32())
 	ADDQ(quads, source)
-	ADDQ(U8(4), table)
+	ADDQ(quads, last)
+	ADDQ(U8(8), table)
 	low, high := load(rounding()), YMM()
 	VPXOR(high, high, high)
 
@@ -117,10 +162,8 @@ func mixFar() {
 	VPADDD(odd, even, even)
 	VPADDD(even, low, low)
 	VPADDW(pixels, high, high)
-	ADDQ(U8(vector), source)
 	ADDQ(U8(3*4), table)
-	DECQ(left)
-	JNZ(LabelRef("quad"))
+	repeat("quad", source, vector, last)
 
 	VPMADDWD(constant("wordOnes", 0x00010001), high, high)
 	VPSLLD(U8(16), high, high)
@@ -136,42 +179,66 @@ func mixDown(f format) {
 	function("mixDown"+f.name,
 		"func(dst *byte, dstStride, width int, ring []int32, ringStride int, first []int32, weights *int32, count int, mean, std float32, clamp, stream bool)",
 		"writes a row, rounded up to 32 pixels, for each of first. Source row y is row y of the ring, which wraps.")
-	row, rowWeights := argument("dst"), argument("weights")
-	ring, mask, stride := Load(Param("ring").Base(), GP64()), Load(Param("ring").Len(), GP64()), argument("ringStride")
+	rowWeights := argument("weights")
+	ring, mask := Load(Param("ring").Base(), GP64()), Load(Param("ring").Len(), GP64())
 	DECQ(mask)
 	first, end := slice("first", 4)
-	half, mean, std := load(rounding()), YMM(), YMM()
-	VBROADCASTSS(inMemory("mean"), mean)
-	VBROADCASTSS(inMemory("std"), std)
+	half, mean, std := load(rounding()), vectors(1), vectors(1)
+	VBROADCASTSS(inMemory("mean"), mean[0])
+	VBROADCASTSS(inMemory("std"), std[0])
 
-	Label("row")
-	column, dst := GP64(), copyOf(row)
-	MOVL(at(first, 0), column.As32())
-	IMULQ(stride, column)
-	rowEnd := copyOf(column)
-	ADDQ(inMemory("width"), rowEnd)
-
-	Label("columns")
-	index, weights := copyOf(column), copyOf(rowWeights)
-	sums := weightedSums(half, func(products []VecVirtual, add func(int)) {
-		weight := YMM()
-		VPBROADCASTD(at(weights, 0), weight)
+	// A tap's row and weight, from a cursor in the ring and one among the weights.
+	fetch := func(index, weights Register) (Register, VecVirtual) {
+		row, weight := GP64(), YMM()
 		ANDQ(mask, index)
-		for i, product := range products {
-			VPMULLD(Mem{Base: ring, Index: index, Scale: 4, Disp: i * vector}, weight, product)
-			add(i)
-		}
-		ADDQ(stride, index)
+		LEAQ(Mem{Base: ring, Index: index, Scale: 4}, row)
+		VPBROADCASTD(at(weights, 0), weight)
+		ADDQ(inMemory("ringStride"), index)
 		ADDQ(U8(4), weights)
-	})
-	toLevels(sums)
-	f.write(dst, sums, []VecVirtual{mean}, []VecVirtual{std})
-	repeat("columns", column, vector, rowEnd)
+		return row, weight
+	}
+	forEachCount(func(count int) {
+		nextRow := here("row")
+		top, x, dst := GP64(), GP64(), argument("dst")
+		MOVL(at(first, 0), top.As32())
+		IMULQ(inMemory("ringStride"), top)
+		rows, weights := make([]Register, count), make([]VecVirtual, count)
+		for k := range count {
+			rows[k], weights[k] = fetch(top, rowWeights)
+		}
+		XORQ(x, x)
 
-	MOVQ(weights, rowWeights)
-	ADDQ(inMemory("dstStride"), row)
-	repeat("row", first, 4, end)
-	leave()
+		columns := here("columns")
+		sums := newSums(half)
+		tap := func(row Register, weight VecVirtual) {
+			for i := range unroll {
+				product := YMM()
+				VPMULLD(Mem{Base: row, Index: x, Scale: 4, Disp: i * vector}, weight, product)
+				sums.add(i, product)
+			}
+		}
+		cursor := GP64()
+		if count == anyCount {
+			sums.start()
+			index, left := copyOf(top), argument("count")
+			MOVQ(rowWeights, cursor)
+			loop := here("tap")
+			tap(fetch(index, cursor))
+			DECQ(left)
+			JNZ(loop)
+		}
+		for k := range count {
+			tap(rows[k], weights[k])
+		}
+		f.write(dst, sums.levels(count == anyCount), mean, std)
+		repeat(columns, x, vector, inMemory("width"))
+
+		if count == anyCount {
+			MOVQ(cursor, rowWeights)
+		}
+		ADDQ(argument("dstStride"), inMemory("dst"))
+		repeat(nextRow, first, 4, end)
+	})
 }
 
 func pickRows() {
@@ -205,33 +272,60 @@ func pickRows() {
 
 func rounding() Mem { return constant("half", 1<<(weightBits-1)) }
 
-// weightedSums adds up as many taps as the argument count says. A tap computes each of its products and has it added.
-func weightedSums(half VecVirtual, tap func(products []VecVirtual, add func(int))) []VecVirtual {
-	sums, left := vectors(unroll), argument("count")
-	tap(sums, func(i int) { VPADDD(half, sums[i], sums[i]) })
-	DECQ(left)
-	JZ(LabelRef("summed"))
-	Label("tap")
-	products := vectors(unroll)
-	tap(products, func(i int) { VPADDD(products[i], sums[i], sums[i]) })
-	DECQ(left)
-	JNZ(LabelRef("tap"))
-	Label("summed")
-	return sums
+// anyCount stands for a number of taps that is known only at run time.
+const anyCount = 0
+
+// forEachCount ends a function with versions of its body: an unrolled one for each of
+// the usual values of the argument count, and a general one. Only that clamps, so the argument clamp also chooses it.
+func forEachCount(body func(count int)) {
+	general := label("general")
+	CMPB(inMemory("clamp"), U8(0))
+	JNE(general)
+	for count := 2; count <= 5; count++ {
+		other := label("other")
+		CMPQ(inMemory("count"), U8(count))
+		JNE(other)
+		body(count)
+		leave()
+		place(other)
+	}
+	place(general)
+	body(anyCount)
+	leave()
 }
 
-// toLevels ends weighted sums, and clamps them if the argument clamp says so.
-func toLevels(sums []VecVirtual) {
-	for _, sum := range sums {
-		VPSRAD(U8(weightBits), sum, sum)
-	}
-	CMPB(inMemory("clamp"), U8(0))
-	JE(LabelRef("inRange"))
-	for _, sum := range sums {
-		clamp(sum)
-	}
-	Label("inRange")
+// sums are weighted sums in the making. Each begins as the half that rounds it.
+type sums struct {
+	totals, soFar []VecVirtual
 }
+
+func newSums(half VecVirtual) sums {
+	return sums{vectors(unroll), slices.Repeat([]VecVirtual{half}, unroll)}
+}
+
+// start readies the sums for a loop, which cannot treat its first term differently.
+func (s sums) start() {
+	for i, total := range s.totals {
+		VMOVDQA(s.soFar[i], total)
+		s.soFar[i] = total
+	}
+}
+
+func (s sums) add(i int, product VecVirtual) {
+	VPADDD(product, s.soFar[i], s.totals[i])
+	s.soFar[i] = s.totals[i]
+}
+
+func (s sums) levels(clamped bool) []VecVirtual {
+	for _, total := range s.totals {
+		VPSRAD(U8(weightBits), total, total)
+		if clamped {
+			clamp(total)
+		}
+	}
+	return s.totals
+}
+
 
 func clamp(level VecVirtual) {
 	VPMAXSD(constant("black", 0), level, level)

@@ -36,17 +36,18 @@ func (f format) write(dst Register, levels, means, stds []VecVirtual) {
 		}
 	}
 	packed := f.pack(levels)
+	stream, written := label("stream"), label("written")
 	CMPB(inMemory("stream"), U8(0))
-	JNE(LabelRef("stream"))
+	JNE(stream)
 	for i, v := range packed {
 		VMOVDQU(v, at(dst, i*vector))
 	}
-	JMP(LabelRef("written"))
-	Label("stream")
+	JMP(written)
+	place(stream)
 	for i, v := range packed {
 		VMOVNTDQ(v, at(dst, i*vector))
 	}
-	Label("written")
+	place(written)
 	ADDQ(I32(len(packed)*vector), dst)
 }
 
