@@ -1,0 +1,1 @@
+"""Times Stoker beside other data loaders. Run it with `make bench DATA=dir`."""
