@@ -90,7 +90,7 @@ func (d *Decoder) Open(data []byte, mode Mode, orient bool) (size image.Point, e
 		return size, fault.Corrupt.Errorf("the header gives the size %dx%d", stored.X, stored.Y)
 	case stored.X > MaxPixels/stored.Y:
 		return size, fault.OverLimit.Errorf("%dx%d is more than the limit of %d pixels", stored.X, stored.Y, MaxPixels)
-	case mode == Indices && d.info.colors == trueColor:
+	case mode == Indices && d.info.colors == trueColor && !isGrayJPEG(data):
 		return size, fault.Unsupported.Errorf("a mask must be a palette or gray image: a colour image has no indices")
 	}
 	if orient {
@@ -140,9 +140,10 @@ func (d *Decoder) Decode(dst pixel.Image, window image.Rectangle, options Option
 	return nil
 }
 
-// throughRGB reports whether one plane must be made from three. The luma of a gray pixel is its level.
+// throughRGB reports whether one plane must be made from three. That includes a gray JPEG mask,
+// since the luma of a gray pixel is its level.
 func (d *Decoder) throughRGB() bool {
-	return d.mode == Gray && d.info.colors != grayLevels || d.mode.Channels() == 1 && d.Seekable()
+	return d.mode == Gray && d.info.colors != grayLevels || d.mode == Indices && d.info.colors == trueColor
 }
 
 func (d *Decoder) decodeStored(dst pixel.Image, window image.Rectangle, options Options) error {

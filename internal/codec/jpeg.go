@@ -3,47 +3,71 @@ package codec
 import (
 	"bytes"
 	"image"
-	"image/draw"
-	"image/jpeg"
+	"image/color"
+	stdjpeg "image/jpeg"
 
-	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/jpeg"
 	"github.com/stoker-ml/stoker/internal/pixel"
 )
 
-// jpegSource uses the standard library, which has no windows, index or reduced sizes.
+// jpegSource decodes to RGB or RGB16.
 type jpegSource struct {
-	decoder unindexed
-	data    []byte
-	size    image.Point
+	decoder jpeg.Decoder
+	header  jpeg.Header
+	factor  int
+
+	// adapted calls spread. It is made once, so that decoding allocates no closure.
+	spread  func(parts int, run func(part int, helper *Decoder))
+	adapted func(parts int, run func(part int, helper *jpeg.Decoder))
 }
 
-type unindexed struct{}
-
-func (unindexed) Index() []byte { return nil }
-func (unindexed) Survey() error { return nil }
-
-func (s *jpegSource) open(data []byte) (info, error) {
-	config, err := jpeg.DecodeConfig(bytes.NewReader(data))
-	if err != nil {
-		return info{}, fault.Corrupt.Errorf("%v", err)
+func (s *jpegSource) open(data []byte) (_ info, err error) {
+	if s.header, err = s.decoder.Open(data); err != nil {
+		return info{}, err
 	}
-	s.data, s.size = data, image.Pt(config.Width, config.Height)
-	return infoOf(config), nil
+	return info{size: s.reduce(1)}, nil
 }
 
-func (s *jpegSource) reduce(int) image.Point         { return s.size }
-func (s *jpegSource) metadata() (exif, xmp []byte)   { return nil, nil }
-func (s *jpegSource) workingSet(image.Rectangle) int { return 7 * s.size.X * s.size.Y }
+// isGrayJPEG reads the header again, which only masks need.
+func isGrayJPEG(data []byte) bool {
+	config, err := stdjpeg.DecodeConfig(bytes.NewReader(data))
+	return err == nil && config.ColorModel == color.GrayModel
+}
 
-func (s *jpegSource) decode(dst pixel.Image, window image.Rectangle, mode Mode, _ Options) error {
-	decoded, err := jpeg.Decode(bytes.NewReader(s.data))
-	if err != nil {
-		return fault.Corrupt.Errorf("%v", err)
+func (s *jpegSource) reduce(factor int) image.Point {
+	s.factor = factor
+	return image.Pt(s.header.Width+factor-1, s.header.Height+factor-1).Div(factor)
+}
+
+func (s *jpegSource) metadata() (exif, xmp []byte) { return s.header.Exif, s.header.XMP }
+
+func (s *jpegSource) workingSet(window image.Rectangle) int { return s.decoder.WorkingSet(window) }
+
+func (s *jpegSource) decode(dst pixel.Image, window image.Rectangle, mode Mode, options Options) error {
+	settings := jpeg.Options{Index: options.Index, Reduce: s.factor, Spread: s.adapt(options.Spread)}
+	if mode == RGB {
+		return s.decoder.Decode(dst, window, settings)
 	}
-	rgba := image.NewRGBA(window)
-	draw.Draw(rgba, window, decoded, window.Min, draw.Src)
-	for y := range dst.Height {
-		layout{samples: 4}.split(dst, y, rgba.Pix[y*rgba.Stride:], mode)
+	low := dst
+	low.Channels, low.PlaneStride = 3, 2*dst.PlaneStride
+	if err := s.decoder.Decode(low, window, settings); err != nil {
+		return err
+	}
+	for plane := range low.Channels {
+		planes := dst.Pix[plane*low.PlaneStride:]
+		copy(planes[dst.PlaneStride:], planes[:dst.PlaneStride])
 	}
 	return nil
+}
+
+func (s *jpegSource) adapt(spread func(int, func(int, *Decoder))) func(int, func(int, *jpeg.Decoder)) {
+	if s.spread = spread; spread == nil {
+		return nil
+	}
+	if s.adapted == nil {
+		s.adapted = func(parts int, run func(int, *jpeg.Decoder)) {
+			s.spread(parts, func(part int, helper *Decoder) { run(part, &helper.jpeg.decoder) })
+		}
+	}
+	return s.adapted
 }
