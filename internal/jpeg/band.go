@@ -6,9 +6,12 @@ const bandLookupBits = 10
 
 // bandTable decodes the symbols of a progressive AC scan.
 type bandTable struct {
-	entries [1 << bandLookupBits]bandSymbol // zero for a longer code
-	book    codebook
-	refines bool
+	entries             [1<<bandLookupBits + 1]bandSymbol // zero for a longer code; the assembly decodes that into the last entry
+	book                codebook
+	meanings            [256]bandSymbol // of each symbol, without its code
+	zigzag              [64]uint8
+	maskBytes, maskBits block
+	refines             bool
 }
 
 // bandSymbol is a symbol taken apart (G.1.2.2).
@@ -34,6 +37,14 @@ func (t *bandTable) symbol(symbol byte, length int) bandSymbol {
 func (t *bandTable) build(spec huffmanSpec, refines bool) {
 	t.refines = refines
 	t.book.build(spec)
+	t.meanings[0] = t.symbol(0, 0)
+	for _, symbol := range spec.symbols() {
+		t.meanings[symbol] = t.symbol(symbol, 0)
+	}
+	t.zigzag = zigzag
+	for k, place := range zigzag {
+		t.maskBytes[place], t.maskBits[place] = int16(k/8), 1<<(k%8)
+	}
 	rest := t.entries[:]
 	for c := range spec.codes(bandLookupBits) {
 		symbol, span := t.symbol(c.symbol, c.length), 1<<(bandLookupBits-c.length)
@@ -64,6 +75,7 @@ type bandRun struct {
 	shift       int
 	bit         int
 	emptyBands  int
+	ones        [2]int16 // a new coefficient of a refining scan, by its sign bit
 }
 
 // readBands reads a part of a row of an AC scan.
@@ -73,6 +85,7 @@ func (m *multiscan) readBands(r *scanReader, s *scan, row, from, to int) {
 	run := bandRun{
 		bytes: m.stream.bytes, table: &m.band, limit: m.stream.end() + 1,
 		first: s.first, last: s.last, band: s.band(), shift: s.shift, bit: r.bit, emptyBands: r.emptyBands,
+		ones: [2]int16{-1 << s.shift, 1 << s.shift},
 	}
 	read := func(to int, blocks []block) {
 		if from < to {
@@ -131,12 +144,11 @@ func (r *bandRun) begin(s *stream, b *block, nonzero *uint64) {
 // refine reads one more bit of a block's band (G.1.2.3). Runs count only zero coefficients,
 // and each nonzero one that they pass has a correction bit.
 func (r *bandRun) refine(s *stream, b *block, nonzero *uint64) {
-	one := int16(1) << r.shift
 	zeros, known := r.band&^*nonzero, r.band&*nonzero
 	correct := func(passed uint64) {
 		for known &^= passed; passed != 0; passed &= passed - 1 {
 			if c := &b[zigzag[bits.TrailingZeros64(passed)]]; s.peek(r.bit)>>63 != 0 {
-				*c += one * min(max(*c, -1), 1)
+				*c += r.ones[1] * min(max(*c, -1), 1)
 			}
 			r.bit++
 		}
@@ -153,7 +165,7 @@ func (r *bandRun) refine(s *stream, b *block, nonzero *uint64) {
 		zeros ^= target
 		correct(known & (target - 1))
 		if target != 0 && symbol.size > 0 {
-			b[zigzag[bits.TrailingZeros64(target)]] += one * int16(extend(extra, 1))
+			b[zigzag[bits.TrailingZeros64(target)]] = r.ones[extra>>63]
 			*nonzero |= target
 		}
 	}

@@ -1,18 +1,14 @@
+//go:build !amd64
+
 package jpeg
 
 // Without assembly, every kernel is its portable version.
 
 type machines struct{}
 
-type scouts struct {
-	marks [1][soloMCUs*maxMCUBlocks + 1]mark
-}
-
 func (*tables) buildMachines(*mcuLayout) {}
 
 func (*surveyor) scout(int) bool { return false }
-
-func (w *surveyor) sumDC(marks []mark) { w.sumDCPortable(marks) }
 
 func (p *painter) decodeLanes() { p.decodeLanesPortable() }
 

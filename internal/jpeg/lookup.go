@@ -37,6 +37,7 @@ type lookup struct {
 	leaps [1 << acLookupBits]step
 
 	book     codebook
+	meanings [256]step // of each symbol, without its code
 	specSize int
 	spec     [maxCodeBits + 256]byte // what the tables were built from
 	dc       bool
@@ -44,13 +45,19 @@ type lookup struct {
 	_        [54]byte // to a whole number of cache lines
 }
 
-// meaning splits a symbol into the size of its extra bits and the number of coefficients that it passes (F.2.2).
-func (t *lookup) meaning(symbol byte) (size, advance int) {
-	run, size := int(symbol>>4), int(symbol&15)
-	if size == 0 && run != 15 && !t.dc {
-		return 0, endOfBlock
+// acMeanings holds the size of each symbol's extra bits and the number of coefficients that it passes (F.2.2).
+var acMeanings = func() (meanings [256]step) {
+	for symbol := range meanings {
+		run, size := symbol>>4, symbol&15
+		if meanings[symbol] = newStep(size, run+1); size == 0 && run != 15 {
+			meanings[symbol] = newStep(0, endOfBlock)
+		}
 	}
-	return size, run + 1
+	return meanings
+}()
+
+func (t *lookup) meaning(symbol byte) (size, advance int) {
+	return t.meanings[symbol].bits(), t.meanings[symbol].advance()
 }
 
 // build does nothing if the table is the previous file's, as it is within many data sets.
@@ -60,9 +67,11 @@ func (t *lookup) build(spec huffmanSpec, dc bool) {
 	}
 	t.specSize, t.dc, t.hasLeaps = copy(t.spec[:], spec), dc, false
 	t.book.build(spec)
+	t.meanings = acMeanings
 
 	width, steps, offsets := acLookupBits, t.steps[:], t.offsets[:]
 	if dc {
+		t.meanings[0] = newStep(0, 1)
 		width, steps, offsets = dcLookupBits, steps[1:][:1<<dcLookupBits], offsets[1:]
 	}
 	clear(steps)

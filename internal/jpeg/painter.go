@@ -11,7 +11,7 @@ const (
 	batchBlocks = 96
 
 	// overshoot is how many blocks after its batch a lane may touch before it notices that it has finished.
-	overshoot = 3
+	overshoot = 2
 )
 
 // lane is the state of entropy decoding in one row.

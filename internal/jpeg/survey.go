@@ -7,11 +7,11 @@ type surveyor struct {
 	cursor
 	goal    int  // the MCU at which the walk will end
 	overran bool // whether the walk has passed the end of the stream
-	scouts  *scouts
 
 	origin int      // the bit from which marks count
 	ahead  [][]mark // runs of whole MCUs that follow the cursor, each with the mark of the block after it
-	runs   [2 * laneCount][]mark
+	runs   [laneCount][]mark
+	solo   [soloMCUs*maxMCUBlocks + 1]mark
 }
 
 // mark is the place of a block in a stretch: a byte offset, and in the low byte a number of bits after that.
@@ -24,9 +24,6 @@ func (m mark) bit() int { return int(m>>8<<3 + m&255) }
 func (w *surveyor) start(q *sequential, from cursor, goal int) {
 	w.sequential, w.cursor, w.goal, w.overran, w.ahead = q, from, goal, false, nil
 	w.bit = min(w.bit, q.stream.end())
-	if w.scouts == nil {
-		w.scouts = new(scouts)
-	}
 }
 
 // advance walks on to an MCU, which is at most the goal.
@@ -55,11 +52,11 @@ func (w *surveyor) advance(mcu int) point {
 	return w.point
 }
 
-// sumDCPortable adds the DC differences of whole MCUs to the predictors.
-func (w *surveyor) sumDCPortable(marks []mark) {
+// sumDC adds the DC differences of whole MCUs to the predictors.
+func (w *surveyor) sumDC(marks []mark) {
 	for l := &w.layout; len(marks) > 0; marks = marks[l.blocks:] {
 		for b, m := range marks[:l.blocks] {
-			difference, _, _ := w.tables.lookups[l.dc[b]].decode(w.stream.peek(min(w.origin+m.bit(), w.stream.end())))
+			difference, _, _ := w.tables.lookups[l.dc[b]].decode(w.stream.peek(w.origin + m.bit()))
 			w.dc[l.member[b]] += difference
 		}
 	}
@@ -69,11 +66,12 @@ func (w *surveyor) sumDCPortable(marks []mark) {
 func (w *surveyor) skipMCU(marks []mark) []mark {
 	bit, end := w.origin+marks[len(marks)-1].bit(), w.stream.end()
 	for b := range w.layout.blocks {
-		_, bits, _ := w.tables.lookups[w.layout.dc[b]].decode(w.stream.peek(min(bit, end)))
+		bit = min(bit, end+1)
+		_, bits, _ := w.tables.lookups[w.layout.dc[b]].decode(w.stream.peek(bit))
 		bit += bits
 		ac := &w.tables.lookups[w.layout.ac[b]]
 		for k := 1; k < 64; {
-			ahead := w.stream.peek(min(bit, end))
+			ahead := w.stream.peek(bit)
 			s := ac.leaps[ahead>>(64-acLookupBits)]
 			bits, advance := s.bits(), s.advance()
 			if s == 0 || k+maxLeap >= 64 {
@@ -95,7 +93,7 @@ func (w *surveyor) explore(mcus int) {
 	if w.scout(mcus) {
 		return
 	}
-	marks := append(w.scouts.marks[0][:0], newMark(w.bit-w.origin))
+	marks := append(w.solo[:0], newMark(w.bit-w.origin))
 	for range min(mcus, soloMCUs) {
 		marks = w.skipMCU(marks)
 	}
