@@ -24,6 +24,7 @@ func expect(t *testing.T, err error, reason fault.Reason, text string) {
 }
 
 func TestOpenSaysWhyThereIsNoGPU(t *testing.T) {
+	skipOnHardware(t)
 	broken := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(broken, "libcuda.so.1"), nil, 0o644))
 	for name, c := range map[string]struct{ setting, want string }{
@@ -72,6 +73,7 @@ func run(t *testing.T) (err error) {
 
 // Each call fails in turn. The error must come out, and nothing may hang, leak or be freed while in use.
 func TestEveryCallMayFail(t *testing.T) {
+	skipOnHardware(t)
 	for function, ordinals := range map[string][]int{
 		"cuDeviceGet": {1}, "cuDeviceGetAttribute": {1}, "cuDeviceTotalMem": {1}, "cuDevicePrimaryCtxRetain": {1},
 		"cuModuleLoadData": {1}, "cuModuleGetFunction": {1}, "cuCtxPushCurrent": {1, 2, 5, 7},
@@ -92,6 +94,7 @@ func TestEveryCallMayFail(t *testing.T) {
 }
 
 func TestALostDeviceSaysWhatTheDriverSaid(t *testing.T) {
+	skipOnHardware(t)
 	for _, function := range []string{"cuMemcpyHtoDAsync", "cuLaunchKernel", "cuEventSynchronize", "cuEventRecord", "cuMemcpyDtoH"} {
 		t.Run(function, func(t *testing.T) {
 			simulated(t, func() {
@@ -125,6 +128,7 @@ func hoard(b *backend) (kept []plan.Delivery, err error) {
 }
 
 func TestUnreleasedBatchesReachACap(t *testing.T) {
+	skipOnHardware(t)
 	for name, c := range map[string]struct{ memory, want int }{
 		"share":   {8 << 20, 21},
 		"minimum": {1 << 20, 8},

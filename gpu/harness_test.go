@@ -28,12 +28,18 @@ const modeVariable = "STOKER_TEST_GPU"
 
 func onHardware() bool { return os.Getenv(modeVariable) == "real" }
 
+// skipOnHardware also keeps a test whose cases would all be skipped from being reported as passed.
+func skipOnHardware(t *testing.T) {
+	t.Helper()
+	if onHardware() {
+		t.Skip("this test needs the simulated driver or the CUDA tools")
+	}
+}
+
 // simulated runs body in a child process, because the loader reads LD_LIBRARY_PATH only at start-up.
 func simulated(t *testing.T, body func(), settings ...string) {
 	t.Helper()
-	if onHardware() {
-		t.Skip("this test needs the simulated driver")
-	}
+	skipOnHardware(t)
 	if os.Getenv(modeVariable) == "simulated" {
 		body()
 		goleak.VerifyNone(t)

@@ -98,6 +98,24 @@ func TestMemoryIsReusedOnlyAfterTheTrainersStream(t *testing.T) {
 	})
 }
 
+func TestStagingIsReusedOnlyAfterItsCopy(t *testing.T) {
+	simulated(t, func() {
+		b := open(t, classifier(2))
+		check(t, deliver(t, b, 0, 200, 100))
+		wants := map[plan.Delivery][][]byte{}
+		for seed := range uint64(8) {
+			d, want, err := submit(b, seed, 200, 100)
+			check(t, err)
+			wants[d] = want
+		}
+		for d, want := range wants {
+			check(t, verify(t, d, want))
+			d.Release(0)
+		}
+		check(t, b.Close())
+	}, "SIMCUDA_DELAY=20")
+}
+
 func TestDeliveriesOutliveTheBackend(t *testing.T) {
 	onAnyDriver(t, func() {
 		b := open(t, classifier(3))

@@ -199,9 +199,7 @@ func TestMoreRowsThanAGridHas(t *testing.T) {
 }
 
 func TestPTXAssembles(t *testing.T) {
-	if onHardware() {
-		t.Skip("the driver assembles it")
-	}
+	skipOnHardware(t)
 	ptxas := testenv.Tool(t, "cuda", "bin", "ptxas")
 	for _, architecture := range []string{"sm_70", "sm_90"} {
 		command := exec.CommandContext(t.Context(), ptxas, "--gpu-name", architecture, "--warning-as-error", "--warn-on-local-memory-usage",

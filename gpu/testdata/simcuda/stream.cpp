@@ -1,4 +1,6 @@
 // Streams and events.
+#include <unistd.h>
+
 #include "state.h"
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
@@ -48,6 +50,7 @@ CUresult cuEventQuery(CUevent event) {
 }
 
 CUresult cuEventSynchronize(CUevent event) {
+    if (long delay = setting("SIMCUDA_DELAY", 0)) usleep(delay * 1000);
     ENTER_WITH(event);
     REQUIRE_NO_CAPTURE();
     REQUIRE(event->sleeps, "this wait would spin a core");
