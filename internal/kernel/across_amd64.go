@@ -19,7 +19,7 @@ const (
 
 // across is the horizontal pass. It has two forms.
 //
-// Near: where the taps of every four outputs lie within a window, shuffles fetch them.
+// Near: where the taps of every eight or four outputs lie within a window, shuffles fetch them.
 //
 // Far: at larger ratios, eight rows are transposed, so that a vector holds a quad of neighbouring
 // pixels from each. All its lanes then share their weights, however many there are.
@@ -37,29 +37,30 @@ type across struct {
 
 func (a *across) prepare(x *primitive.Taps, sourceWidth int, clamp bool) {
 	a.groups, a.count, a.clamp = (len(x.First)+lanes-1)/lanes, x.Count, clamp
-	if x.Count > window || !a.prepareNear(x) {
+	if !a.prepareNear(x, lanes) && !a.prepareNear(x, lanes/2) {
 		a.prepareFar(x, sourceWidth)
 	}
 }
 
-// prepareNear lays out, for each group, a vector whose halves start with the offsets of their windows, the shuffle
-// that fetches the first pair of taps, and a vector of weights for each tap. It fails if the taps do not fit.
-func (a *across) prepareNear(x *primitive.Taps) bool {
+// prepareNear lays out, for each group, a vector whose halves start with the offsets of their windows, the shuffle that fetches
+// the first pair of taps, and a vector of weights for each tap. It fails if a window cannot serve that many outputs.
+func (a *across) prepareNear(x *primitive.Taps, outputs int) bool {
 	const firstPair = 0x80_01_80_00 - 1<<32 // two neighbouring bytes, as words
-	count, last := x.Count, len(x.First)-1
+	count := x.Count
 	a.blockRows = nearRows
 	a.table = aligned(&a.tableMemory, a.groups*(2+count)*lanes)
-	for i := 0; i < a.groups*lanes; i += 4 {
-		four := x.First[min(i, last):min(i+4, last+1)]
-		offset := slices.Min(four)
-		entry := a.table[i/lanes*(2+count)*lanes+i%lanes:]
-		entry[0] = offset
-		for lane, first := range four {
+	for i := 0; i < len(x.First); i += outputs {
+		sharing := x.First[i:min(i+outputs, len(x.First))]
+		offset := slices.Min(sharing)
+		entry := a.table[i/lanes*(2+count)*lanes:]
+		entry[i%lanes], entry[lanes/2] = offset, offset // the upper half follows the lower until it has its own
+		entry = entry[lanes+i%lanes:]
+		for lane, first := range sharing {
 			if int(first-offset)+count > window {
 				return false
 			}
-			entry[lanes+lane] = firstPair + (first-offset)*0x1_0001
-			pairWeights(entry[2*lanes+lane:], x.Weights[(min(i, last)+lane)*count:][:count])
+			entry[lane] = firstPair + (first-offset)*0x1_0001
+			pairWeights(entry[lanes+lane:], x.Weights[(i+lane)*count:][:count])
 		}
 	}
 	return true

@@ -29,6 +29,8 @@ TEXT ·mixNear(SB), NOSPLIT, $0-65
 group3:
 	MOVL           (BX), DX
 	MOVL           16(BX), R11
+	CMPQ           DX, R11
+	JE             shared4
 	VBROADCASTI128 (DI)(R11*1), Y1
 	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
 	VBROADCASTI128 (R8)(R11*1), Y2
@@ -37,125 +39,65 @@ group3:
 	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
 	VBROADCASTI128 (R10)(R11*1), Y4
 	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
-	VMOVDQU        32(BX), Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y6
-	VMOVDQU        32(BX), Y7
-	VPSHUFB        Y5, Y1, Y8
-	VPMADDWD       Y6, Y8, Y1
-	VPMULLD        Y7, Y8, Y8
-	VPADDD         Y1, Y0, Y1
-	VPADDD         Y8, Y1, Y1
-	VPSHUFB        Y5, Y2, Y8
-	VPMADDWD       Y6, Y8, Y2
-	VPMULLD        Y7, Y8, Y8
-	VPADDD         Y2, Y0, Y2
-	VPADDD         Y8, Y2, Y2
-	VPSHUFB        Y5, Y3, Y8
-	VPMADDWD       Y6, Y8, Y3
-	VPMULLD        Y7, Y8, Y8
-	VPADDD         Y3, Y0, Y3
-	VPADDD         Y8, Y3, Y3
-	VPSHUFB        Y5, Y4, Y4
-	VPMADDWD       Y6, Y4, Y6
-	VPMULLD        Y7, Y4, Y4
-	VPADDD         Y6, Y0, Y6
-	VPADDD         Y4, Y6, Y6
-	VPADDD         nextPair<>+0(SB), Y5, Y5
-	ADDQ           $0x40, BX
-	VPSRAD         $0x16, Y1, Y1
-	VPSRAD         $0x16, Y2, Y2
-	VPSRAD         $0x16, Y3, Y3
-	VPSRAD         $0x16, Y6, Y6
-	LEAQ           (AX)(CX*2), DX
-	VMOVDQU        Y1, (AX)
-	VMOVDQU        Y2, (AX)(CX*1)
-	VMOVDQU        Y3, (DX)
-	VMOVDQU        Y6, (DX)(CX*1)
-	ADDQ           $0x20, AX
-	CMPQ           BX, SI
-	JB             group3
+	JMP            loaded5
+
+shared4:
+	VBROADCASTI128 (DI)(DX*1), Y1
+	VBROADCASTI128 (R8)(DX*1), Y2
+	VBROADCASTI128 (R9)(DX*1), Y3
+	VBROADCASTI128 (R10)(DX*1), Y4
+
+loaded5:
+	VMOVDQU  32(BX), Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y6
+	VMOVDQU  32(BX), Y7
+	VPSHUFB  Y5, Y1, Y8
+	VPMADDWD Y6, Y8, Y1
+	VPMULLD  Y7, Y8, Y8
+	VPADDD   Y1, Y0, Y1
+	VPADDD   Y8, Y1, Y1
+	VPSHUFB  Y5, Y2, Y8
+	VPMADDWD Y6, Y8, Y2
+	VPMULLD  Y7, Y8, Y8
+	VPADDD   Y2, Y0, Y2
+	VPADDD   Y8, Y2, Y2
+	VPSHUFB  Y5, Y3, Y8
+	VPMADDWD Y6, Y8, Y3
+	VPMULLD  Y7, Y8, Y8
+	VPADDD   Y3, Y0, Y3
+	VPADDD   Y8, Y3, Y3
+	VPSHUFB  Y5, Y4, Y4
+	VPMADDWD Y6, Y4, Y6
+	VPMULLD  Y7, Y4, Y4
+	VPADDD   Y6, Y0, Y6
+	VPADDD   Y4, Y6, Y6
+	VPADDD   nextPair<>+0(SB), Y5, Y5
+	ADDQ     $0x40, BX
+	VPSRAD   $0x16, Y1, Y1
+	VPSRAD   $0x16, Y2, Y2
+	VPSRAD   $0x16, Y3, Y3
+	VPSRAD   $0x16, Y6, Y6
+	LEAQ     (AX)(CX*2), DX
+	VMOVDQU  Y1, (AX)
+	VMOVDQU  Y2, (AX)(CX*1)
+	VMOVDQU  Y3, (DX)
+	VMOVDQU  Y6, (DX)(CX*1)
+	ADDQ     $0x20, AX
+	CMPQ     BX, SI
+	JB       group3
 	VZEROUPPER
 	RET
 
 other2:
 	CMPQ count+56(FP), $0x03
-	JNE  other4
-
-group5:
-	MOVL           (BX), DX
-	MOVL           16(BX), R11
-	VBROADCASTI128 (DI)(R11*1), Y1
-	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
-	VBROADCASTI128 (R8)(R11*1), Y2
-	VPBLENDD       $0x0f, (R8)(DX*1), Y2, Y2
-	VBROADCASTI128 (R9)(R11*1), Y3
-	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
-	VBROADCASTI128 (R10)(R11*1), Y4
-	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
-	VMOVDQU        32(BX), Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y9
-	VMOVDQU        32(BX), Y11
-	VPSHUFB        Y5, Y1, Y7
-	VPMADDWD       Y9, Y7, Y6
-	VPMULLD        Y11, Y7, Y7
-	VPADDD         Y6, Y0, Y6
-	VPADDD         Y7, Y6, Y6
-	VPSHUFB        Y5, Y2, Y8
-	VPMADDWD       Y9, Y8, Y7
-	VPMULLD        Y11, Y8, Y8
-	VPADDD         Y7, Y0, Y7
-	VPADDD         Y8, Y7, Y7
-	VPSHUFB        Y5, Y3, Y10
-	VPMADDWD       Y9, Y10, Y8
-	VPMULLD        Y11, Y10, Y10
-	VPADDD         Y8, Y0, Y8
-	VPADDD         Y10, Y8, Y8
-	VPSHUFB        Y5, Y4, Y10
-	VPMADDWD       Y9, Y10, Y9
-	VPMULLD        Y11, Y10, Y10
-	VPADDD         Y9, Y0, Y9
-	VPADDD         Y10, Y9, Y9
-	VPADDD         nextPair<>+0(SB), Y5, Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y10
-	VPOR           noSecond<>+0(SB), Y5, Y5
-	VPSHUFB        Y5, Y1, Y1
-	VPMULLD        Y10, Y1, Y1
-	VPADDD         Y1, Y6, Y6
-	VPSHUFB        Y5, Y2, Y2
-	VPMULLD        Y10, Y2, Y2
-	VPADDD         Y2, Y7, Y7
-	VPSHUFB        Y5, Y3, Y3
-	VPMULLD        Y10, Y3, Y3
-	VPADDD         Y3, Y8, Y8
-	VPSHUFB        Y5, Y4, Y4
-	VPMULLD        Y10, Y4, Y4
-	VPADDD         Y4, Y9, Y9
-	ADDQ           $0x20, BX
-	VPSRAD         $0x16, Y6, Y6
-	VPSRAD         $0x16, Y7, Y7
-	VPSRAD         $0x16, Y8, Y8
-	VPSRAD         $0x16, Y9, Y9
-	LEAQ           (AX)(CX*2), DX
-	VMOVDQU        Y6, (AX)
-	VMOVDQU        Y7, (AX)(CX*1)
-	VMOVDQU        Y8, (DX)
-	VMOVDQU        Y9, (DX)(CX*1)
-	ADDQ           $0x20, AX
-	CMPQ           BX, SI
-	JB             group5
-	VZEROUPPER
-	RET
-
-other4:
-	CMPQ count+56(FP), $0x04
 	JNE  other6
 
 group7:
 	MOVL           (BX), DX
 	MOVL           16(BX), R11
+	CMPQ           DX, R11
+	JE             shared8
 	VBROADCASTI128 (DI)(R11*1), Y1
 	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
 	VBROADCASTI128 (R8)(R11*1), Y2
@@ -164,78 +106,80 @@ group7:
 	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
 	VBROADCASTI128 (R10)(R11*1), Y4
 	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
-	VMOVDQU        32(BX), Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y9
-	VMOVDQU        32(BX), Y11
-	VPSHUFB        Y5, Y1, Y7
-	VPMADDWD       Y9, Y7, Y6
-	VPMULLD        Y11, Y7, Y7
-	VPADDD         Y6, Y0, Y6
-	VPADDD         Y7, Y6, Y6
-	VPSHUFB        Y5, Y2, Y8
-	VPMADDWD       Y9, Y8, Y7
-	VPMULLD        Y11, Y8, Y8
-	VPADDD         Y7, Y0, Y7
-	VPADDD         Y8, Y7, Y7
-	VPSHUFB        Y5, Y3, Y10
-	VPMADDWD       Y9, Y10, Y8
-	VPMULLD        Y11, Y10, Y10
-	VPADDD         Y8, Y0, Y8
-	VPADDD         Y10, Y8, Y8
-	VPSHUFB        Y5, Y4, Y10
-	VPMADDWD       Y9, Y10, Y9
-	VPMULLD        Y11, Y10, Y10
-	VPADDD         Y9, Y0, Y9
-	VPADDD         Y10, Y9, Y9
-	VPADDD         nextPair<>+0(SB), Y5, Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y10
-	VMOVDQU        32(BX), Y11
-	VPSHUFB        Y5, Y1, Y1
-	VPMADDWD       Y10, Y1, Y12
-	VPMULLD        Y11, Y1, Y1
-	VPADDD         Y12, Y6, Y6
-	VPADDD         Y1, Y6, Y6
-	VPSHUFB        Y5, Y2, Y1
-	VPMADDWD       Y10, Y1, Y2
-	VPMULLD        Y11, Y1, Y1
-	VPADDD         Y2, Y7, Y7
-	VPADDD         Y1, Y7, Y7
-	VPSHUFB        Y5, Y3, Y1
-	VPMADDWD       Y10, Y1, Y2
-	VPMULLD        Y11, Y1, Y1
-	VPADDD         Y2, Y8, Y8
-	VPADDD         Y1, Y8, Y8
-	VPSHUFB        Y5, Y4, Y1
-	VPMADDWD       Y10, Y1, Y2
-	VPMULLD        Y11, Y1, Y1
-	VPADDD         Y2, Y9, Y9
-	VPADDD         Y1, Y9, Y9
-	VPADDD         nextPair<>+0(SB), Y5, Y5
-	ADDQ           $0x40, BX
-	VPSRAD         $0x16, Y6, Y6
-	VPSRAD         $0x16, Y7, Y7
-	VPSRAD         $0x16, Y8, Y8
-	VPSRAD         $0x16, Y9, Y9
-	LEAQ           (AX)(CX*2), DX
-	VMOVDQU        Y6, (AX)
-	VMOVDQU        Y7, (AX)(CX*1)
-	VMOVDQU        Y8, (DX)
-	VMOVDQU        Y9, (DX)(CX*1)
-	ADDQ           $0x20, AX
-	CMPQ           BX, SI
-	JB             group7
+	JMP            loaded9
+
+shared8:
+	VBROADCASTI128 (DI)(DX*1), Y1
+	VBROADCASTI128 (R8)(DX*1), Y2
+	VBROADCASTI128 (R9)(DX*1), Y3
+	VBROADCASTI128 (R10)(DX*1), Y4
+
+loaded9:
+	VMOVDQU  32(BX), Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y9
+	VMOVDQU  32(BX), Y11
+	VPSHUFB  Y5, Y1, Y7
+	VPMADDWD Y9, Y7, Y6
+	VPMULLD  Y11, Y7, Y7
+	VPADDD   Y6, Y0, Y6
+	VPADDD   Y7, Y6, Y6
+	VPSHUFB  Y5, Y2, Y8
+	VPMADDWD Y9, Y8, Y7
+	VPMULLD  Y11, Y8, Y8
+	VPADDD   Y7, Y0, Y7
+	VPADDD   Y8, Y7, Y7
+	VPSHUFB  Y5, Y3, Y10
+	VPMADDWD Y9, Y10, Y8
+	VPMULLD  Y11, Y10, Y10
+	VPADDD   Y8, Y0, Y8
+	VPADDD   Y10, Y8, Y8
+	VPSHUFB  Y5, Y4, Y10
+	VPMADDWD Y9, Y10, Y9
+	VPMULLD  Y11, Y10, Y10
+	VPADDD   Y9, Y0, Y9
+	VPADDD   Y10, Y9, Y9
+	VPADDD   nextPair<>+0(SB), Y5, Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y10
+	VPOR     noSecond<>+0(SB), Y5, Y5
+	VPSHUFB  Y5, Y1, Y1
+	VPMULLD  Y10, Y1, Y1
+	VPADDD   Y1, Y6, Y6
+	VPSHUFB  Y5, Y2, Y2
+	VPMULLD  Y10, Y2, Y2
+	VPADDD   Y2, Y7, Y7
+	VPSHUFB  Y5, Y3, Y3
+	VPMULLD  Y10, Y3, Y3
+	VPADDD   Y3, Y8, Y8
+	VPSHUFB  Y5, Y4, Y4
+	VPMULLD  Y10, Y4, Y4
+	VPADDD   Y4, Y9, Y9
+	ADDQ     $0x20, BX
+	VPSRAD   $0x16, Y6, Y6
+	VPSRAD   $0x16, Y7, Y7
+	VPSRAD   $0x16, Y8, Y8
+	VPSRAD   $0x16, Y9, Y9
+	LEAQ     (AX)(CX*2), DX
+	VMOVDQU  Y6, (AX)
+	VMOVDQU  Y7, (AX)(CX*1)
+	VMOVDQU  Y8, (DX)
+	VMOVDQU  Y9, (DX)(CX*1)
+	ADDQ     $0x20, AX
+	CMPQ     BX, SI
+	JB       group7
 	VZEROUPPER
 	RET
 
 other6:
-	CMPQ count+56(FP), $0x05
-	JNE  other8
+	CMPQ count+56(FP), $0x04
+	JNE  other10
 
-group9:
+group11:
 	MOVL           (BX), DX
 	MOVL           16(BX), R11
+	CMPQ           DX, R11
+	JE             shared12
 	VBROADCASTI128 (DI)(R11*1), Y1
 	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
 	VBROADCASTI128 (R8)(R11*1), Y2
@@ -244,91 +188,89 @@ group9:
 	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
 	VBROADCASTI128 (R10)(R11*1), Y4
 	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
-	VMOVDQU        32(BX), Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y9
-	VMOVDQU        32(BX), Y11
-	VPSHUFB        Y5, Y1, Y7
-	VPMADDWD       Y9, Y7, Y6
-	VPMULLD        Y11, Y7, Y7
-	VPADDD         Y6, Y0, Y6
-	VPADDD         Y7, Y6, Y6
-	VPSHUFB        Y5, Y2, Y8
-	VPMADDWD       Y9, Y8, Y7
-	VPMULLD        Y11, Y8, Y8
-	VPADDD         Y7, Y0, Y7
-	VPADDD         Y8, Y7, Y7
-	VPSHUFB        Y5, Y3, Y10
-	VPMADDWD       Y9, Y10, Y8
-	VPMULLD        Y11, Y10, Y10
-	VPADDD         Y8, Y0, Y8
-	VPADDD         Y10, Y8, Y8
-	VPSHUFB        Y5, Y4, Y10
-	VPMADDWD       Y9, Y10, Y9
-	VPMULLD        Y11, Y10, Y10
-	VPADDD         Y9, Y0, Y9
-	VPADDD         Y10, Y9, Y9
-	VPADDD         nextPair<>+0(SB), Y5, Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y10
-	VMOVDQU        32(BX), Y11
-	VPSHUFB        Y5, Y1, Y12
-	VPMADDWD       Y10, Y12, Y13
-	VPMULLD        Y11, Y12, Y12
-	VPADDD         Y13, Y6, Y6
-	VPADDD         Y12, Y6, Y6
-	VPSHUFB        Y5, Y2, Y12
-	VPMADDWD       Y10, Y12, Y13
-	VPMULLD        Y11, Y12, Y12
-	VPADDD         Y13, Y7, Y7
-	VPADDD         Y12, Y7, Y7
-	VPSHUFB        Y5, Y3, Y12
-	VPMADDWD       Y10, Y12, Y13
-	VPMULLD        Y11, Y12, Y12
-	VPADDD         Y13, Y8, Y8
-	VPADDD         Y12, Y8, Y8
-	VPSHUFB        Y5, Y4, Y12
-	VPMADDWD       Y10, Y12, Y10
-	VPMULLD        Y11, Y12, Y12
-	VPADDD         Y10, Y9, Y9
-	VPADDD         Y12, Y9, Y9
-	VPADDD         nextPair<>+0(SB), Y5, Y5
-	ADDQ           $0x40, BX
-	VMOVDQU        (BX), Y10
-	VPOR           noSecond<>+0(SB), Y5, Y5
-	VPSHUFB        Y5, Y1, Y1
-	VPMULLD        Y10, Y1, Y1
-	VPADDD         Y1, Y6, Y6
-	VPSHUFB        Y5, Y2, Y2
-	VPMULLD        Y10, Y2, Y2
-	VPADDD         Y2, Y7, Y7
-	VPSHUFB        Y5, Y3, Y3
-	VPMULLD        Y10, Y3, Y3
-	VPADDD         Y3, Y8, Y8
-	VPSHUFB        Y5, Y4, Y4
-	VPMULLD        Y10, Y4, Y4
-	VPADDD         Y4, Y9, Y9
-	ADDQ           $0x20, BX
-	VPSRAD         $0x16, Y6, Y6
-	VPSRAD         $0x16, Y7, Y7
-	VPSRAD         $0x16, Y8, Y8
-	VPSRAD         $0x16, Y9, Y9
-	LEAQ           (AX)(CX*2), DX
-	VMOVDQU        Y6, (AX)
-	VMOVDQU        Y7, (AX)(CX*1)
-	VMOVDQU        Y8, (DX)
-	VMOVDQU        Y9, (DX)(CX*1)
-	ADDQ           $0x20, AX
-	CMPQ           BX, SI
-	JB             group9
+	JMP            loaded13
+
+shared12:
+	VBROADCASTI128 (DI)(DX*1), Y1
+	VBROADCASTI128 (R8)(DX*1), Y2
+	VBROADCASTI128 (R9)(DX*1), Y3
+	VBROADCASTI128 (R10)(DX*1), Y4
+
+loaded13:
+	VMOVDQU  32(BX), Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y9
+	VMOVDQU  32(BX), Y11
+	VPSHUFB  Y5, Y1, Y7
+	VPMADDWD Y9, Y7, Y6
+	VPMULLD  Y11, Y7, Y7
+	VPADDD   Y6, Y0, Y6
+	VPADDD   Y7, Y6, Y6
+	VPSHUFB  Y5, Y2, Y8
+	VPMADDWD Y9, Y8, Y7
+	VPMULLD  Y11, Y8, Y8
+	VPADDD   Y7, Y0, Y7
+	VPADDD   Y8, Y7, Y7
+	VPSHUFB  Y5, Y3, Y10
+	VPMADDWD Y9, Y10, Y8
+	VPMULLD  Y11, Y10, Y10
+	VPADDD   Y8, Y0, Y8
+	VPADDD   Y10, Y8, Y8
+	VPSHUFB  Y5, Y4, Y10
+	VPMADDWD Y9, Y10, Y9
+	VPMULLD  Y11, Y10, Y10
+	VPADDD   Y9, Y0, Y9
+	VPADDD   Y10, Y9, Y9
+	VPADDD   nextPair<>+0(SB), Y5, Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y10
+	VMOVDQU  32(BX), Y11
+	VPSHUFB  Y5, Y1, Y1
+	VPMADDWD Y10, Y1, Y12
+	VPMULLD  Y11, Y1, Y1
+	VPADDD   Y12, Y6, Y6
+	VPADDD   Y1, Y6, Y6
+	VPSHUFB  Y5, Y2, Y1
+	VPMADDWD Y10, Y1, Y2
+	VPMULLD  Y11, Y1, Y1
+	VPADDD   Y2, Y7, Y7
+	VPADDD   Y1, Y7, Y7
+	VPSHUFB  Y5, Y3, Y1
+	VPMADDWD Y10, Y1, Y2
+	VPMULLD  Y11, Y1, Y1
+	VPADDD   Y2, Y8, Y8
+	VPADDD   Y1, Y8, Y8
+	VPSHUFB  Y5, Y4, Y1
+	VPMADDWD Y10, Y1, Y2
+	VPMULLD  Y11, Y1, Y1
+	VPADDD   Y2, Y9, Y9
+	VPADDD   Y1, Y9, Y9
+	VPADDD   nextPair<>+0(SB), Y5, Y5
+	ADDQ     $0x40, BX
+	VPSRAD   $0x16, Y6, Y6
+	VPSRAD   $0x16, Y7, Y7
+	VPSRAD   $0x16, Y8, Y8
+	VPSRAD   $0x16, Y9, Y9
+	LEAQ     (AX)(CX*2), DX
+	VMOVDQU  Y6, (AX)
+	VMOVDQU  Y7, (AX)(CX*1)
+	VMOVDQU  Y8, (DX)
+	VMOVDQU  Y9, (DX)(CX*1)
+	ADDQ     $0x20, AX
+	CMPQ     BX, SI
+	JB       group11
 	VZEROUPPER
 	RET
 
-other8:
-general1:
-group10:
+other10:
+	CMPQ count+56(FP), $0x05
+	JNE  other14
+
+group15:
 	MOVL           (BX), DX
 	MOVL           16(BX), R11
+	CMPQ           DX, R11
+	JE             shared16
 	VBROADCASTI128 (DI)(R11*1), Y1
 	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
 	VBROADCASTI128 (R8)(R11*1), Y2
@@ -337,17 +279,130 @@ group10:
 	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
 	VBROADCASTI128 (R10)(R11*1), Y4
 	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
-	VMOVDQU        32(BX), Y5
-	ADDQ           $0x40, BX
-	VMOVDQA        Y0, Y6
-	VMOVDQA        Y0, Y7
-	VMOVDQA        Y0, Y8
-	VMOVDQA        Y0, Y9
-	MOVQ           count+56(FP), DX
-	SUBQ           $0x02, DX
-	JL             paired11
+	JMP            loaded17
 
-pair13:
+shared16:
+	VBROADCASTI128 (DI)(DX*1), Y1
+	VBROADCASTI128 (R8)(DX*1), Y2
+	VBROADCASTI128 (R9)(DX*1), Y3
+	VBROADCASTI128 (R10)(DX*1), Y4
+
+loaded17:
+	VMOVDQU  32(BX), Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y9
+	VMOVDQU  32(BX), Y11
+	VPSHUFB  Y5, Y1, Y7
+	VPMADDWD Y9, Y7, Y6
+	VPMULLD  Y11, Y7, Y7
+	VPADDD   Y6, Y0, Y6
+	VPADDD   Y7, Y6, Y6
+	VPSHUFB  Y5, Y2, Y8
+	VPMADDWD Y9, Y8, Y7
+	VPMULLD  Y11, Y8, Y8
+	VPADDD   Y7, Y0, Y7
+	VPADDD   Y8, Y7, Y7
+	VPSHUFB  Y5, Y3, Y10
+	VPMADDWD Y9, Y10, Y8
+	VPMULLD  Y11, Y10, Y10
+	VPADDD   Y8, Y0, Y8
+	VPADDD   Y10, Y8, Y8
+	VPSHUFB  Y5, Y4, Y10
+	VPMADDWD Y9, Y10, Y9
+	VPMULLD  Y11, Y10, Y10
+	VPADDD   Y9, Y0, Y9
+	VPADDD   Y10, Y9, Y9
+	VPADDD   nextPair<>+0(SB), Y5, Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y10
+	VMOVDQU  32(BX), Y11
+	VPSHUFB  Y5, Y1, Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y13, Y6, Y6
+	VPADDD   Y12, Y6, Y6
+	VPSHUFB  Y5, Y2, Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y13, Y7, Y7
+	VPADDD   Y12, Y7, Y7
+	VPSHUFB  Y5, Y3, Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y13, Y8, Y8
+	VPADDD   Y12, Y8, Y8
+	VPSHUFB  Y5, Y4, Y12
+	VPMADDWD Y10, Y12, Y10
+	VPMULLD  Y11, Y12, Y12
+	VPADDD   Y10, Y9, Y9
+	VPADDD   Y12, Y9, Y9
+	VPADDD   nextPair<>+0(SB), Y5, Y5
+	ADDQ     $0x40, BX
+	VMOVDQU  (BX), Y10
+	VPOR     noSecond<>+0(SB), Y5, Y5
+	VPSHUFB  Y5, Y1, Y1
+	VPMULLD  Y10, Y1, Y1
+	VPADDD   Y1, Y6, Y6
+	VPSHUFB  Y5, Y2, Y2
+	VPMULLD  Y10, Y2, Y2
+	VPADDD   Y2, Y7, Y7
+	VPSHUFB  Y5, Y3, Y3
+	VPMULLD  Y10, Y3, Y3
+	VPADDD   Y3, Y8, Y8
+	VPSHUFB  Y5, Y4, Y4
+	VPMULLD  Y10, Y4, Y4
+	VPADDD   Y4, Y9, Y9
+	ADDQ     $0x20, BX
+	VPSRAD   $0x16, Y6, Y6
+	VPSRAD   $0x16, Y7, Y7
+	VPSRAD   $0x16, Y8, Y8
+	VPSRAD   $0x16, Y9, Y9
+	LEAQ     (AX)(CX*2), DX
+	VMOVDQU  Y6, (AX)
+	VMOVDQU  Y7, (AX)(CX*1)
+	VMOVDQU  Y8, (DX)
+	VMOVDQU  Y9, (DX)(CX*1)
+	ADDQ     $0x20, AX
+	CMPQ     BX, SI
+	JB       group15
+	VZEROUPPER
+	RET
+
+other14:
+general1:
+group18:
+	MOVL           (BX), DX
+	MOVL           16(BX), R11
+	CMPQ           DX, R11
+	JE             shared19
+	VBROADCASTI128 (DI)(R11*1), Y1
+	VPBLENDD       $0x0f, (DI)(DX*1), Y1, Y1
+	VBROADCASTI128 (R8)(R11*1), Y2
+	VPBLENDD       $0x0f, (R8)(DX*1), Y2, Y2
+	VBROADCASTI128 (R9)(R11*1), Y3
+	VPBLENDD       $0x0f, (R9)(DX*1), Y3, Y3
+	VBROADCASTI128 (R10)(R11*1), Y4
+	VPBLENDD       $0x0f, (R10)(DX*1), Y4, Y4
+	JMP            loaded20
+
+shared19:
+	VBROADCASTI128 (DI)(DX*1), Y1
+	VBROADCASTI128 (R8)(DX*1), Y2
+	VBROADCASTI128 (R9)(DX*1), Y3
+	VBROADCASTI128 (R10)(DX*1), Y4
+
+loaded20:
+	VMOVDQU 32(BX), Y5
+	ADDQ    $0x40, BX
+	VMOVDQA Y0, Y6
+	VMOVDQA Y0, Y7
+	VMOVDQA Y0, Y8
+	VMOVDQA Y0, Y9
+	MOVQ    count+56(FP), DX
+	SUBQ    $0x02, DX
+	JL      paired21
+
+pair23:
 	VMOVDQU  (BX), Y10
 	VMOVDQU  32(BX), Y11
 	VPSHUFB  Y5, Y1, Y12
@@ -373,11 +428,11 @@ pair13:
 	VPADDD   nextPair<>+0(SB), Y5, Y5
 	ADDQ     $0x40, BX
 	SUBQ     $0x02, DX
-	JGE      pair13
+	JGE      pair23
 
-paired11:
+paired21:
 	TESTQ   $0x00000001, DX
-	JZ      summed12
+	JZ      summed22
 	VMOVDQU (BX), Y10
 	VPOR    noSecond<>+0(SB), Y5, Y5
 	VPSHUFB Y5, Y1, Y1
@@ -394,7 +449,7 @@ paired11:
 	VPADDD  Y4, Y9, Y9
 	ADDQ    $0x20, BX
 
-summed12:
+summed22:
 	VPSRAD  $0x16, Y6, Y6
 	VPMAXSD black<>+0(SB), Y6, Y6
 	VPMINSD white<>+0(SB), Y6, Y6
@@ -414,7 +469,7 @@ summed12:
 	VMOVDQU Y9, (DX)(CX*1)
 	ADDQ    $0x20, AX
 	CMPQ    BX, SI
-	JB      group10
+	JB      group18
 	VZEROUPPER
 	RET
 
@@ -484,61 +539,61 @@ TEXT ·transpose(SB), NOSPLIT, $0-56
 	MOVQ 48(BX), R12
 	MOVQ 56(BX), BX
 
-block:
+block1:
 	MOVQ           AX, R13
-	VBROADCASTI128 (DX)(R10*1), Y2
-	VPBLENDD       $0x0f, (DX)(SI*1), Y2, Y2
-	VBROADCASTI128 (DX)(R11*1), Y5
-	VPBLENDD       $0x0f, (DX)(DI*1), Y5, Y5
-	VBROADCASTI128 (DX)(R12*1), Y3
-	VPBLENDD       $0x0f, (DX)(R8*1), Y3, Y3
-	VBROADCASTI128 (DX)(BX*1), Y4
-	VPBLENDD       $0x0f, (DX)(R9*1), Y4, Y4
-	VPUNPCKLDQ     Y5, Y2, Y0
-	VPUNPCKLDQ     Y4, Y3, Y1
-	VPUNPCKHDQ     Y5, Y2, Y2
-	VPUNPCKHDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y1, Y0, Y4
-	VMOVDQU        Y4, (R13)
+	VBROADCASTI128 (DX)(R10*1), Y0
+	VPBLENDD       $0x0f, (DX)(SI*1), Y0, Y0
+	VBROADCASTI128 (DX)(R11*1), Y1
+	VPBLENDD       $0x0f, (DX)(DI*1), Y1, Y1
+	VBROADCASTI128 (DX)(R12*1), Y2
+	VPBLENDD       $0x0f, (DX)(R8*1), Y2, Y2
+	VBROADCASTI128 (DX)(BX*1), Y3
+	VPBLENDD       $0x0f, (DX)(R9*1), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y5, Y4, Y2
+	VMOVDQU        Y2, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKHQDQ    Y5, Y4, Y2
+	VMOVDQU        Y2, (R13)
+	LEAQ           (R13)(CX*4), R13
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, (R13)
 	LEAQ           (R13)(CX*4), R13
 	VPUNPCKHQDQ    Y1, Y0, Y0
 	VMOVDQU        Y0, (R13)
 	LEAQ           (R13)(CX*4), R13
-	VPUNPCKLQDQ    Y3, Y2, Y0
-	VMOVDQU        Y0, (R13)
+	VBROADCASTI128 16(DX)(R10*1), Y0
+	VPBLENDD       $0x0f, 16(DX)(SI*1), Y0, Y0
+	VBROADCASTI128 16(DX)(R11*1), Y1
+	VPBLENDD       $0x0f, 16(DX)(DI*1), Y1, Y1
+	VBROADCASTI128 16(DX)(R12*1), Y2
+	VPBLENDD       $0x0f, 16(DX)(R8*1), Y2, Y2
+	VBROADCASTI128 16(DX)(BX*1), Y3
+	VPBLENDD       $0x0f, 16(DX)(R9*1), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y5, Y4, Y2
+	VMOVDQU        Y2, (R13)
 	LEAQ           (R13)(CX*4), R13
-	VPUNPCKHQDQ    Y3, Y2, Y0
-	VMOVDQU        Y0, (R13)
+	VPUNPCKHQDQ    Y5, Y4, Y2
+	VMOVDQU        Y2, (R13)
 	LEAQ           (R13)(CX*4), R13
-	VBROADCASTI128 16(DX)(R10*1), Y2
-	VPBLENDD       $0x0f, 16(DX)(SI*1), Y2, Y2
-	VBROADCASTI128 16(DX)(R11*1), Y5
-	VPBLENDD       $0x0f, 16(DX)(DI*1), Y5, Y5
-	VBROADCASTI128 16(DX)(R12*1), Y3
-	VPBLENDD       $0x0f, 16(DX)(R8*1), Y3, Y3
-	VBROADCASTI128 16(DX)(BX*1), Y4
-	VPBLENDD       $0x0f, 16(DX)(R9*1), Y4, Y4
-	VPUNPCKLDQ     Y5, Y2, Y0
-	VPUNPCKLDQ     Y4, Y3, Y1
-	VPUNPCKHDQ     Y5, Y2, Y2
-	VPUNPCKHDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y1, Y0, Y4
-	VMOVDQU        Y4, (R13)
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, (R13)
 	LEAQ           (R13)(CX*4), R13
 	VPUNPCKHQDQ    Y1, Y0, Y0
-	VMOVDQU        Y0, (R13)
-	LEAQ           (R13)(CX*4), R13
-	VPUNPCKLQDQ    Y3, Y2, Y0
-	VMOVDQU        Y0, (R13)
-	LEAQ           (R13)(CX*4), R13
-	VPUNPCKHQDQ    Y3, Y2, Y0
 	VMOVDQU        Y0, (R13)
 	LEAQ           (R13)(CX*4), R13
 	MOVQ           dstStep+16(FP), R13
 	LEAQ           (AX)(R13*4), AX
 	ADDQ           sourceStep+40(FP), DX
 	DECQ           blocks+48(FP)
-	JNZ            block
+	JNZ            block1
 	VZEROUPPER
 	RET
 
@@ -553,7 +608,7 @@ TEXT ·mixFar(SB), NOSPLIT, $0-56
 	MOVQ    ahead+40(FP), SI
 	VMOVDQU evenBytes<>+0(SB), Y0
 
-output:
+output1:
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	ADDQ       aheadStep+48(FP), SI
@@ -565,7 +620,7 @@ output:
 	VMOVDQU    half<>+0(SB), Y1
 	VPXOR      Y2, Y2, Y2
 
-quad:
+quad2:
 	VMOVDQU      (DI), Y3
 	VPBROADCASTD (BX), Y6
 	VPBROADCASTD 4(BX), Y7
@@ -581,7 +636,7 @@ quad:
 	ADDQ         $0x0c, BX
 	ADDQ         $+32, DI
 	CMPQ         DI, R8
-	JB           quad
+	JB           quad2
 	VPMADDWD     wordOnes<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPADDD       Y2, Y1, Y1
@@ -591,7 +646,7 @@ quad:
 	VMOVDQU      Y1, (AX)
 	ADDQ         $+32, AX
 	CMPQ         AX, CX
-	JB           output
+	JB           output1
 	VZEROUPPER
 	RET
 
@@ -1650,7 +1705,7 @@ TEXT ·normalizeFloat32(SB), NOSPLIT, $0-57
 	VMOVDQU   cycle2<>+0(SB), Y6
 	VPERMPS   Y0, Y6, Y0
 
-levels:
+levels1:
 	VPMOVZXBD   (CX), Y6
 	VPMOVZXBD   8(CX), Y7
 	VPMOVZXBD   16(CX), Y8
@@ -1678,20 +1733,20 @@ levels:
 	VSUBPS      Y1, Y9, Y9
 	VDIVPS      Y4, Y9, Y9
 	CMPB        stream+56(FP), $0x00
-	JNE         stream1
+	JNE         stream2
 	VMOVDQU     Y6, (AX)
 	VMOVDQU     Y7, 32(AX)
 	VMOVDQU     Y8, 64(AX)
 	VMOVDQU     Y9, 96(AX)
-	JMP         written2
+	JMP         written3
 
-stream1:
+stream2:
 	VMOVNTDQ Y6, (AX)
 	VMOVNTDQ Y7, 32(AX)
 	VMOVNTDQ Y8, 64(AX)
 	VMOVNTDQ Y9, 96(AX)
 
-written2:
+written3:
 	ADDQ    $+128, AX
 	VMOVDQA Y1, Y6
 	VMOVDQA Y2, Y1
@@ -1703,7 +1758,7 @@ written2:
 	VMOVDQA Y6, Y0
 	ADDQ    $+32, CX
 	CMPQ    CX, DX
-	JB      levels
+	JB      levels1
 	VZEROUPPER
 	RET
 
@@ -2320,7 +2375,7 @@ TEXT ·normalizeFloat16(SB), NOSPLIT, $0-57
 	VMOVDQU   cycle2<>+0(SB), Y6
 	VPERMPS   Y0, Y6, Y0
 
-levels:
+levels1:
 	VPMOVZXBD   (CX), Y6
 	VPMOVZXBD   8(CX), Y7
 	VPMOVZXBD   16(CX), Y8
@@ -2354,16 +2409,16 @@ levels:
 	VINSERTI128 $0x01, X7, Y6, Y6
 	VINSERTI128 $0x01, X9, Y8, Y8
 	CMPB        stream+56(FP), $0x00
-	JNE         stream1
+	JNE         stream2
 	VMOVDQU     Y6, (AX)
 	VMOVDQU     Y8, 32(AX)
-	JMP         written2
+	JMP         written3
 
-stream1:
+stream2:
 	VMOVNTDQ Y6, (AX)
 	VMOVNTDQ Y8, 32(AX)
 
-written2:
+written3:
 	ADDQ    $+64, AX
 	VMOVDQA Y1, Y6
 	VMOVDQA Y2, Y1
@@ -2375,7 +2430,7 @@ written2:
 	VMOVDQA Y6, Y0
 	ADDQ    $+32, CX
 	CMPQ    CX, DX
-	JB      levels
+	JB      levels1
 	VZEROUPPER
 	RET
 
@@ -3072,7 +3127,7 @@ TEXT ·normalizeBFloat16(SB), NOSPLIT, $0-57
 	VMOVDQU   cycle2<>+0(SB), Y6
 	VPERMPS   Y0, Y6, Y0
 
-levels:
+levels1:
 	VPMOVZXBD   (CX), Y6
 	VPMOVZXBD   8(CX), Y7
 	VPMOVZXBD   16(CX), Y8
@@ -3124,16 +3179,16 @@ levels:
 	VPACKUSDW   Y9, Y8, Y8
 	VPERMQ      $0xd8, Y8, Y8
 	CMPB        stream+56(FP), $0x00
-	JNE         stream1
+	JNE         stream2
 	VMOVDQU     Y6, (AX)
 	VMOVDQU     Y8, 32(AX)
-	JMP         written2
+	JMP         written3
 
-stream1:
+stream2:
 	VMOVNTDQ Y6, (AX)
 	VMOVNTDQ Y8, 32(AX)
 
-written2:
+written3:
 	ADDQ    $+64, AX
 	VMOVDQA Y1, Y6
 	VMOVDQA Y2, Y1
@@ -3145,7 +3200,7 @@ written2:
 	VMOVDQA Y6, Y0
 	ADDQ    $+32, CX
 	CMPQ    CX, DX
-	JB      levels
+	JB      levels1
 	VZEROUPPER
 	RET
 
@@ -3159,14 +3214,14 @@ TEXT ·pickRows(SB), NOSPLIT, $0-88
 	MOVQ shuffles_base+64(FP), BX
 	MOVQ shuffles_len+72(FP), SI
 
-row:
+row1:
 	MOVQ  offsets+56(FP), R9
 	MOVL  (CX), DI
 	IMULQ sourceStride+24(FP), DI
 	ADDQ  source+16(FP), DI
 	XORQ  R8, R8
 
-columns:
+columns2:
 	MOVL           (R9), R10
 	MOVL           4(R9), R11
 	VBROADCASTI128 (DI)(R11*1), Y0
@@ -3176,11 +3231,11 @@ columns:
 	ADDQ           $0x08, R9
 	ADDQ           $+32, R8
 	CMPQ           R8, SI
-	JB             columns
+	JB             columns2
 	ADDQ           dstStride+8(FP), AX
 	ADDQ           $+4, CX
 	CMPQ           CX, DX
-	JB             row
+	JB             row1
 	VZEROUPPER
 	RET
 
@@ -3193,7 +3248,7 @@ TEXT ·interleaveRGB(SB), NOSPLIT, $0-40
 	MOVQ red+24(FP), DX
 	MOVQ planeStride+32(FP), BX
 
-pixels:
+pixels1:
 	VMOVDQU      (DX), Y0
 	VMOVDQU      (DX)(BX*1), Y1
 	VMOVDQU      (DX)(BX*2), Y2
@@ -3221,7 +3276,7 @@ pixels:
 	ADDQ         $0x20, DX
 	ADDQ         $+96, AX
 	CMPQ         AX, CX
-	JB           pixels
+	JB           pixels1
 	VZEROUPPER
 	RET
 

@@ -7,22 +7,23 @@ import "math"
 
 // filterKernel is a filter stretched over the source pixels of one axis, which antialiases when it shrinks.
 type filterKernel struct {
-	filter                 Filter
+	curve                  func(distance float64) float64 // nil for the triangle
 	span                   int
 	scale, radius, squeeze float64
 }
 
 func (a Axis) kernel(filter Filter) filterKernel {
+	var curve func(float64) float64
 	radius := 1.0
 	switch filter {
 	case Bicubic:
-		radius = 2
+		curve, radius = cubic, 2
 	case Lanczos:
-		radius = 3
+		curve, radius = lanczos, 3
 	}
 	scale := float64(a.Span) / float64(a.Scaled)
 	stretch := max(scale, 1)
-	return filterKernel{filter: filter, span: a.Span, scale: scale, radius: float64(radius * stretch), squeeze: 1 / stretch}
+	return filterKernel{curve: curve, span: a.Span, scale: scale, radius: float64(radius * stretch), squeeze: 1 / stretch}
 }
 
 func (k *filterKernel) centre(position int) float64 {
@@ -35,35 +36,27 @@ func (k *filterKernel) run(position int) (from, to int) {
 	return max(int(centre-k.radius+0.5), 0), min(int(centre+k.radius+0.5), k.span)
 }
 
-// weigh fills in the weights of a run of pixels from from on, of which only the first n count.
-// Taking the same number each time keeps the loops predictable, and this is on every sample's path.
-func (k *filterKernel) weigh(weights []int32, exact []float64, position, from, n int) {
-	centre, squeeze, sum := k.centre(position), k.squeeze, 0.0
-	exact = exact[:len(weights)]
-	switch pixel := float64(from); k.filter {
-	case Bicubic, Lanczos:
-		curve := cubic
-		if k.filter == Lanczos {
-			curve = lanczos
-		}
+// weigh fills exact with the weights of a position's run and then zeros, and returns their sum.
+func (k *filterKernel) weigh(exact []float64, position int, r run) (sum float64) {
+	centre, squeeze, pixel := k.centre(position), k.squeeze, float64(r.from)
+	if k.curve != nil {
 		clear(exact)
-		for i := range n {
-			exact[i] = curve(math.Abs(float64((pixel + float64(i) - centre + 0.5) * squeeze)))
-			sum += exact[i]
-		}
-	default:
-		for i := range exact {
-			bits := math.Float64bits(1 - math.Abs(float64((pixel-centre+0.5)*squeeze)))
-			keep := int64(i-n) &^ int64(bits) >> 63 // in the run, and not negative
-			exact[i] = math.Float64frombits(bits & uint64(keep))
+		for i := range r.length {
+			exact[i] = k.curve(math.Abs(float64((pixel - centre + 0.5) * squeeze)))
 			sum += exact[i]
 			pixel++
 		}
+		return sum
 	}
-	for i, weight := range exact {
-		halves := int32(weight / sum * (2 << WeightBits))
-		weights[i] = (halves + 1 + halves>>31) >> 1 // to the nearest, away from zero
+	// The triangle is on most samples' path, and masking spares it branches that cannot be predicted.
+	for i := range exact {
+		bits := math.Float64bits(1 - math.Abs(float64((pixel-centre+0.5)*squeeze)))
+		keep := int64(i-r.length) &^ int64(bits) >> 63 // in the run, and not negative
+		exact[i] = math.Float64frombits(bits & uint64(keep))
+		sum += exact[i]
+		pixel++
 	}
+	return sum
 }
 
 // cubic is Keys' convolution kernel with a = -0.5.
@@ -91,9 +84,11 @@ func sinc(x float64) float64 {
 	}
 	turns := math.Round(x)
 	angle := float64((x - turns) * math.Pi)
-	square, series := float64(angle*angle), 1.0
-	for n := 22.0; n > 0; n -= 2 {
-		series = 1 - float64(series*square)/(n*(n+1))
+	square, series := float64(angle*angle), 0.0
+	for _, factorial := range [...]float64{ // 21!, -19!, 17! and so on
+		51090942171709440000, -121645100408832000, 355687428096000, -1307674368000, 6227020800, -39916800, 362880, -5040, 120, -6, 1,
+	} {
+		series = float64(series*square) + 1/factorial
 	}
 	if int(turns)%2 == 1 {
 		series = -series

@@ -25,7 +25,10 @@ type Taps struct {
 }
 
 // run is the pixels of the span that one output mixes.
-type run struct{ from, length int }
+type run struct {
+	from, length int
+	sum          float64 // of their weights
+}
 
 // Build fills t for one axis, reusing its memory.
 func (t *Taps) Build(a Axis, filter Filter, border Border) {
@@ -68,30 +71,39 @@ func (t *Taps) pick(a Axis) {
 }
 
 // weigh turns First from positions on the scaled axis into runs of weighted source pixels.
+// Each step is a sweep of its own, since short chains of arithmetic overlap better than long ones.
 func (t *Taps) weigh(a Axis, filter Filter) {
 	kernel, count := a.kernel(filter), 1
-	t.runs = resize(t.runs, a.Length)
+	runs := resize(t.runs, a.Length)
 	for i, position := range t.First {
 		if position != Outside {
 			from, to := kernel.run(int(position))
-			t.runs[i], count = run{from, to - from}, max(count, to-from)
+			runs[i], count = run{from: from, length: to - from}, max(count, to-from)
 		}
 	}
-	t.Count, t.Weights, t.exact = count, resize(t.Weights, a.Length*count), resize(t.exact, count)
+	exact, weights := resize(t.exact, a.Length*count), resize(t.Weights, a.Length*count)
+	t.Count, t.Weights, t.exact, t.runs = count, weights, exact, runs
+
 	_, end := a.reach(filter)
 	for i, position := range t.First {
-		weights, run := t.Weights[i*count:][:count], t.runs[i]
+		own, r := exact[i*count:][:count], &runs[i]
 		if position == Outside {
-			clear(weights)
+			clear(own)
+			r.sum = 1
 			continue
 		}
-		first := a.From + run.from
+		first := a.From + r.from
 		if excess := first + count - end; excess > 0 { // a short run at the far edge is padded at its start
-			clear(weights[:excess])
-			weights, first = weights[excess:], first-excess
+			clear(own[:excess])
+			own, first = own[excess:], first-excess
 		}
-		kernel.weigh(weights, t.exact, int(position), run.from, run.length)
-		t.First[i] = int32(first)
+		t.First[i], r.sum = int32(first), kernel.weigh(own, int(position), *r)
+	}
+	for i := range runs {
+		for k, sum := i*count, runs[i].sum; k < (i+1)*count; k++ {
+			halves := int32(exact[k] / sum * (2 << WeightBits))
+			weights[k] = (halves + 1 + halves>>31) >> 1 // to the nearest, away from zero
+		}
 	}
 }
 

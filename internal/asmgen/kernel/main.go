@@ -111,12 +111,10 @@ func vectors(n int) []VecVirtual {
 	return v
 }
 
-// loadHalves fills a vector from two places. It reads a whole vector at low, because a blend runs on more ports than an insert.
-func loadHalves(low, high Mem) VecVirtual {
-	v := YMM()
+// loadHalves fills v from two places. It reads a whole vector at low, because a blend runs on more ports than an insert.
+func loadHalves(low, high Mem, v VecVirtual) {
 	VBROADCASTI128(high, v)
 	VPBLENDD(U8(0x0f), low, v, v)
-	return v
 }
 
 func load(source Mem) VecVirtual {

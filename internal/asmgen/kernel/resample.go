@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -26,59 +24,21 @@ func mixNear() {
 		low, high := GP64(), GP64()
 		MOVL(at(table, 0), low.As32())
 		MOVL(at(table, vector/2), high.As32())
-		windows := make([]VecVirtual, unroll)
+		windows, shared, loaded := vectors(unroll), label("shared"), label("loaded")
+		CMPQ(low, high)
+		JE(shared)
 		for i, row := range rows {
-			windows[i] = loadHalves(indexed(row, low), indexed(row, high))
+			loadHalves(indexed(row, low), indexed(row, high), windows[i])
 		}
+		JMP(loaded)
+		place(shared)
+		for i, row := range rows {
+			VBROADCASTI128(indexed(row, low), windows[i])
+		}
+		place(loaded)
 		picks := load(at(table, vector))
 		ADDQ(U8(2*vector), table)
-		sums := newSums(half)
-		pair := func() {
-			words, dwords := load(at(table, 0)), load(at(table, vector))
-			for i, window := range windows {
-				pixels, product := YMM(), YMM()
-				VPSHUFB(picks, window, pixels)
-				VPMADDWD(words, pixels, product)
-				VPMULLD(dwords, pixels, pixels)
-				sums.add(i, product)
-				sums.add(i, pixels)
-			}
-			VPADDD(constant("nextPair", 0x00020002), picks, picks)
-			ADDQ(U8(2*vector), table)
-		}
-		single := func() {
-			weights := load(at(table, 0))
-			VPOR(constant("noSecond", 0x00800000), picks, picks)
-			for i, window := range windows {
-				VPSHUFB(picks, window, window)
-				VPMULLD(weights, window, window)
-				sums.add(i, window)
-			}
-			ADDQ(U8(vector), table)
-		}
-		if count == anyCount {
-			sums.start()
-			left, paired, summed := argument("count"), label("paired"), label("summed")
-			SUBQ(U8(2), left)
-			JL(paired)
-			loop := here("pair")
-			pair()
-			SUBQ(U8(2), left)
-			JGE(loop)
-			place(paired)
-			TESTQ(U32(1), left)
-			JZ(summed)
-			single()
-			place(summed)
-		} else {
-			for range count / 2 {
-				pair()
-			}
-			if count%2 == 1 {
-				single()
-			}
-		}
-		levels := sums.levels(count == anyCount)
+		levels := mixWindows(count, windows, picks, half, table)
 		third := GP64()
 		LEAQ(Mem{Base: dst, Index: stride, Scale: 2}, third)
 		for i, row := range []Mem{at(dst, 0), indexed(dst, stride), at(third, 0), indexed(third, stride)} {
@@ -88,6 +48,57 @@ func mixNear() {
 		CMPQ(table, end)
 		JB(group)
 	})
+}
+
+// mixWindows takes taps two at a time, as pairWeights prepares them, and moves table past their weights.
+func mixWindows(count int, windows []VecVirtual, picks, half VecVirtual, table Register) []VecVirtual {
+	sums := newSums(half)
+	pair := func() {
+		words, dwords := load(at(table, 0)), load(at(table, vector))
+		for i, window := range windows {
+			pixels, product := YMM(), YMM()
+			VPSHUFB(picks, window, pixels)
+			VPMADDWD(words, pixels, product)
+			VPMULLD(dwords, pixels, pixels)
+			sums.add(i, product)
+			sums.add(i, pixels)
+		}
+		VPADDD(constant("nextPair", 0x00020002), picks, picks)
+		ADDQ(U8(2*vector), table)
+	}
+	single := func() {
+		weights := load(at(table, 0))
+		VPOR(constant("noSecond", 0x00800000), picks, picks)
+		for i, window := range windows {
+			VPSHUFB(picks, window, window)
+			VPMULLD(weights, window, window)
+			sums.add(i, window)
+		}
+		ADDQ(U8(vector), table)
+	}
+	if count == anyCount {
+		sums.start()
+		left, paired, summed := argument("count"), label("paired"), label("summed")
+		SUBQ(U8(2), left)
+		JL(paired)
+		loop := here("pair")
+		pair()
+		SUBQ(U8(2), left)
+		JGE(loop)
+		place(paired)
+		TESTQ(U32(1), left)
+		JZ(summed)
+		single()
+		place(summed)
+	} else {
+		for range count / 2 {
+			pair()
+		}
+		if count%2 == 1 {
+			single()
+		}
+	}
+	return sums.levels(count == anyCount)
 }
 
 func transpose() {
@@ -100,12 +111,12 @@ func transpose() {
 		rows[i] = copyOf(at(offsets, 8*i))
 	}
 
-	Label("block")
+	nextBlock := here("block")
 	out := copyOf(dst)
 	for _, side := range []int{0, vector / 2} {
-		in, pairs := make([]VecVirtual, 4), vectors(4)
+		in, pairs := vectors(4), vectors(4)
 		for i := range in {
-			in[i] = loadHalves(indexed(source, rows[i]).Offset(side), indexed(source, rows[i+4]).Offset(side))
+			loadHalves(indexed(source, rows[i]).Offset(side), indexed(source, rows[i+4]).Offset(side), in[i])
 		}
 		VPUNPCKLDQ(in[1], in[0], pairs[0])
 		VPUNPCKLDQ(in[3], in[2], pairs[1])
@@ -122,7 +133,7 @@ func transpose() {
 	LEAQ(Mem{Base: dst, Index: step, Scale: 4}, dst)
 	ADDQ(inMemory("sourceStep"), source)
 	DECQ(inMemory("blocks"))
-	JNZ(LabelRef("block"))
+	JNZ(nextBlock)
 	leave()
 }
 
@@ -136,7 +147,7 @@ func mixFar() {
 	quads, table, ahead := argument("quads"), argument("table"), argument("ahead")
 	evenBytes := load(constant("evenBytes", 0x00ff00ff))
 
-	Label("output")
+	nextOutput := here("output")
 	PREFETCHT1(at(ahead, 0))
 	PREFETCHT1(at(ahead, 64))
 	ADDQ(inMemory("aheadStep"), ahead)
@@ -149,7 +160,7 @@ func mixFar() {
 	low, high := load(rounding()), YMM()
 	VPXOR(high, high, high)
 
-	Label("quad")
+	nextQuad := here("quad")
 	pixels, even, odd, weights := load(at(source, 0)), YMM(), YMM(), vectors(3)
 	for i, weight := range weights {
 		VPBROADCASTD(at(table, 4*i), weight)
@@ -163,7 +174,7 @@ func mixFar() {
 	VPADDD(even, low, low)
 	VPADDW(pixels, high, high)
 	ADDQ(U8(3*4), table)
-	repeat("quad", source, vector, last)
+	repeat(nextQuad, source, vector, last)
 
 	VPMADDWD(constant("wordOnes", 0x00010001), high, high)
 	VPSLLD(U8(16), high, high)
@@ -171,7 +182,7 @@ func mixFar() {
 	VPSRAD(U8(weightBits), low, low)
 	clamp(low)
 	VMOVDQU(low, at(dst, 0))
-	repeat("output", dst, vector, end)
+	repeat(nextOutput, dst, vector, end)
 	leave()
 }
 
@@ -248,86 +259,25 @@ func pickRows() {
 	rows, end := slice("rows", 4)
 	shuffles, width := Load(Param("shuffles").Base(), GP64()), Load(Param("shuffles").Len(), GP64())
 
-	Label("row")
+	nextRow := here("row")
 	row, x, offsets := GP64(), GP64(), argument("offsets")
 	MOVL(at(rows, 0), row.As32())
 	IMULQ(inMemory("sourceStride"), row)
 	ADDQ(inMemory("source"), row)
 	XORQ(x, x)
 
-	Label("columns")
+	nextColumns := here("columns")
 	low, high := GP64(), GP64()
 	MOVL(at(offsets, 0), low.As32())
 	MOVL(at(offsets, 4), high.As32())
-	pixels := loadHalves(indexed(row, low), indexed(row, high))
+	pixels := YMM()
+	loadHalves(indexed(row, low), indexed(row, high), pixels)
 	VPSHUFB(indexed(shuffles, x), pixels, pixels)
 	VMOVDQU(pixels, indexed(dst, x))
 	ADDQ(U8(8), offsets)
-	repeat("columns", x, vector, width)
+	repeat(nextColumns, x, vector, width)
 
 	ADDQ(inMemory("dstStride"), dst)
-	repeat("row", rows, 4, end)
+	repeat(nextRow, rows, 4, end)
 	leave()
-}
-
-func rounding() Mem { return constant("half", 1<<(weightBits-1)) }
-
-// anyCount stands for a number of taps that is known only at run time.
-const anyCount = 0
-
-// forEachCount ends a function with versions of its body: an unrolled one for each of
-// the usual values of the argument count, and a general one. Only that clamps, so the argument clamp also chooses it.
-func forEachCount(body func(count int)) {
-	general := label("general")
-	CMPB(inMemory("clamp"), U8(0))
-	JNE(general)
-	for count := 2; count <= 5; count++ {
-		other := label("other")
-		CMPQ(inMemory("count"), U8(count))
-		JNE(other)
-		body(count)
-		leave()
-		place(other)
-	}
-	place(general)
-	body(anyCount)
-	leave()
-}
-
-// sums are weighted sums in the making. Each begins as the half that rounds it.
-type sums struct {
-	totals, soFar []VecVirtual
-}
-
-func newSums(half VecVirtual) sums {
-	return sums{vectors(unroll), slices.Repeat([]VecVirtual{half}, unroll)}
-}
-
-// start readies the sums for a loop, which cannot treat its first term differently.
-func (s sums) start() {
-	for i, total := range s.totals {
-		VMOVDQA(s.soFar[i], total)
-		s.soFar[i] = total
-	}
-}
-
-func (s sums) add(i int, product VecVirtual) {
-	VPADDD(product, s.soFar[i], s.totals[i])
-	s.soFar[i] = s.totals[i]
-}
-
-func (s sums) levels(clamped bool) []VecVirtual {
-	for _, total := range s.totals {
-		VPSRAD(U8(weightBits), total, total)
-		if clamped {
-			clamp(total)
-		}
-	}
-	return s.totals
-}
-
-
-func clamp(level VecVirtual) {
-	VPMAXSD(constant("black", 0), level, level)
-	VPMINSD(constant("white", 255), level, level)
 }

@@ -105,7 +105,7 @@ func normalize(f format) {
 	source, end := slice("levels", 1)
 	means, stds := channelCycle("mean"), channelCycle("std")
 
-	Label("levels")
+	nextLevels := here("levels")
 	levels := vectors(unroll)
 	for i, level := range levels {
 		VPMOVZXBD(at(source, 8*i), level)
@@ -118,7 +118,7 @@ func normalize(f format) {
 		VMOVDQA(cycle[2], cycle[1])
 		VMOVDQA(spare, cycle[2])
 	}
-	repeat("levels", source, vector, end)
+	repeat(nextLevels, source, vector, end)
 	leave()
 }
 
@@ -148,7 +148,7 @@ func interleaveRGB() {
 	dst, end := slice("dst", 1)
 	red, stride := argument("red"), argument("planeStride")
 
-	Label("pixels")
+	nextPixels := here("pixels")
 	planes := []VecVirtual{load(at(red, 0)), load(indexed(red, stride)), load(Mem{Base: red, Index: stride, Scale: 2})}
 	for third := range 3 { // each half of a vector holds 16 pixels, which make three halves of output
 		parts := vectors(3)
@@ -161,7 +161,7 @@ func interleaveRGB() {
 		VEXTRACTI128(U8(1), parts[0], at(dst, 16*(3+third)))
 	}
 	ADDQ(U8(vector), red)
-	repeat("pixels", dst, 3*vector, end)
+	repeat(nextPixels, dst, 3*vector, end)
 	leave()
 }
 
