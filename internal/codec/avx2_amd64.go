@@ -12,7 +12,7 @@ func gatherVectors(dst *byte, src *byte, vectors int, step int, shuffles *[8][32
 //go:noescape
 func lumaAVX2(dst []byte, red []byte, green []byte, blue []byte)
 
-// transposeTile transposes 16 by 16 bytes.
+// transposeTiles goes down src and across dst, 16 by 16 bytes at a time.
 //
 //go:noescape
-func transposeTile(dst *byte, dstStride int, src *byte, srcStride int)
+func transposeTiles(dst *byte, dstStride int, src *byte, srcStride int, tiles int)

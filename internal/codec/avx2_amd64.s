@@ -80,92 +80,100 @@ loop:
 	VZEROUPPER
 	RET
 
-// func transposeTile(dst *byte, dstStride int, src *byte, srcStride int)
+// func transposeTiles(dst *byte, dstStride int, src *byte, srcStride int, tiles int)
 // Requires: AVX, AVX2
-TEXT ·transposeTile(SB), NOSPLIT, $0-32
-	MOVQ         dst+0(FP), AX
-	MOVQ         dstStride+8(FP), CX
-	MOVQ         src+16(FP), DX
-	MOVQ         srcStride+24(FP), BX
-	VMOVDQU      (DX), X0
-	VINSERTI128  $0x01, (DX)(BX*8), Y0, Y0
-	ADDQ         BX, DX
-	VMOVDQU      (DX), X1
-	VINSERTI128  $0x01, (DX)(BX*8), Y1, Y1
-	ADDQ         BX, DX
-	VMOVDQU      (DX), X2
-	VINSERTI128  $0x01, (DX)(BX*8), Y2, Y2
-	ADDQ         BX, DX
-	VMOVDQU      (DX), X3
-	VINSERTI128  $0x01, (DX)(BX*8), Y3, Y3
-	ADDQ         BX, DX
-	VMOVDQU      (DX), X4
-	VINSERTI128  $0x01, (DX)(BX*8), Y4, Y4
-	ADDQ         BX, DX
-	VMOVDQU      (DX), X5
-	VINSERTI128  $0x01, (DX)(BX*8), Y5, Y5
-	ADDQ         BX, DX
-	VMOVDQU      (DX), X6
-	VINSERTI128  $0x01, (DX)(BX*8), Y6, Y6
-	ADDQ         BX, DX
-	VMOVDQU      (DX), X7
-	VINSERTI128  $0x01, (DX)(BX*8), Y7, Y7
-	ADDQ         BX, DX
-	VPUNPCKLBW   Y4, Y0, Y8
-	VPUNPCKHBW   Y4, Y0, Y0
-	VPUNPCKLBW   Y5, Y1, Y4
-	VPUNPCKHBW   Y5, Y1, Y1
-	VPUNPCKLBW   Y6, Y2, Y5
-	VPUNPCKHBW   Y6, Y2, Y2
-	VPUNPCKLBW   Y7, Y3, Y6
-	VPUNPCKHBW   Y7, Y3, Y3
-	VPUNPCKLBW   Y5, Y8, Y7
-	VPUNPCKHBW   Y5, Y8, Y5
-	VPUNPCKLBW   Y2, Y0, Y8
-	VPUNPCKHBW   Y2, Y0, Y0
-	VPUNPCKLBW   Y6, Y4, Y2
-	VPUNPCKHBW   Y6, Y4, Y4
-	VPUNPCKLBW   Y3, Y1, Y6
-	VPUNPCKHBW   Y3, Y1, Y1
-	VPUNPCKLBW   Y2, Y7, Y3
-	VPUNPCKHBW   Y2, Y7, Y2
-	VPUNPCKLBW   Y4, Y5, Y7
-	VPUNPCKHBW   Y4, Y5, Y4
-	VPUNPCKLBW   Y6, Y8, Y5
-	VPUNPCKHBW   Y6, Y8, Y6
-	VPUNPCKLBW   Y1, Y0, Y8
-	VPUNPCKHBW   Y1, Y0, Y0
-	VPERMQ       $0xd8, Y3, Y3
-	VMOVDQU      X3, (AX)
-	VEXTRACTI128 $0x01, Y3, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
-	VPERMQ       $0xd8, Y2, Y2
-	VMOVDQU      X2, (AX)
-	VEXTRACTI128 $0x01, Y2, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
-	VPERMQ       $0xd8, Y7, Y7
-	VMOVDQU      X7, (AX)
-	VEXTRACTI128 $0x01, Y7, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
-	VPERMQ       $0xd8, Y4, Y4
-	VMOVDQU      X4, (AX)
-	VEXTRACTI128 $0x01, Y4, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
-	VPERMQ       $0xd8, Y5, Y5
-	VMOVDQU      X5, (AX)
-	VEXTRACTI128 $0x01, Y5, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
-	VPERMQ       $0xd8, Y6, Y6
-	VMOVDQU      X6, (AX)
-	VEXTRACTI128 $0x01, Y6, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
-	VPERMQ       $0xd8, Y8, Y8
-	VMOVDQU      X8, (AX)
-	VEXTRACTI128 $0x01, Y8, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
-	VPERMQ       $0xd8, Y0, Y0
-	VMOVDQU      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, (AX)(CX*1)
-	LEAQ         (AX)(CX*2), AX
+TEXT ·transposeTiles(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ dstStride+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ srcStride+24(FP), BX
+	MOVQ tiles+32(FP), SI
+
+tile:
+	VBROADCASTI128 (DX), Y0
+	VINSERTI128    $0x01, (DX)(BX*8), Y0, Y0
+	ADDQ           BX, DX
+	VBROADCASTI128 (DX), Y1
+	VINSERTI128    $0x01, (DX)(BX*8), Y1, Y1
+	ADDQ           BX, DX
+	VBROADCASTI128 (DX), Y2
+	VINSERTI128    $0x01, (DX)(BX*8), Y2, Y2
+	ADDQ           BX, DX
+	VBROADCASTI128 (DX), Y3
+	VINSERTI128    $0x01, (DX)(BX*8), Y3, Y3
+	ADDQ           BX, DX
+	VBROADCASTI128 (DX), Y4
+	VINSERTI128    $0x01, (DX)(BX*8), Y4, Y4
+	ADDQ           BX, DX
+	VBROADCASTI128 (DX), Y5
+	VINSERTI128    $0x01, (DX)(BX*8), Y5, Y5
+	ADDQ           BX, DX
+	VBROADCASTI128 (DX), Y6
+	VINSERTI128    $0x01, (DX)(BX*8), Y6, Y6
+	ADDQ           BX, DX
+	VBROADCASTI128 (DX), Y7
+	VINSERTI128    $0x01, (DX)(BX*8), Y7, Y7
+	ADDQ           BX, DX
+	LEAQ           (DX)(BX*8), DX
+	VPUNPCKLBW     Y4, Y0, Y8
+	VPUNPCKHBW     Y4, Y0, Y0
+	VPUNPCKLBW     Y5, Y1, Y4
+	VPUNPCKHBW     Y5, Y1, Y1
+	VPUNPCKLBW     Y6, Y2, Y5
+	VPUNPCKHBW     Y6, Y2, Y2
+	VPUNPCKLBW     Y7, Y3, Y6
+	VPUNPCKHBW     Y7, Y3, Y3
+	VPUNPCKLBW     Y5, Y8, Y7
+	VPUNPCKHBW     Y5, Y8, Y5
+	VPUNPCKLBW     Y2, Y0, Y8
+	VPUNPCKHBW     Y2, Y0, Y0
+	VPUNPCKLBW     Y6, Y4, Y2
+	VPUNPCKHBW     Y6, Y4, Y4
+	VPUNPCKLBW     Y3, Y1, Y6
+	VPUNPCKHBW     Y3, Y1, Y1
+	VPUNPCKLBW     Y2, Y7, Y3
+	VPUNPCKHBW     Y2, Y7, Y2
+	VPUNPCKLBW     Y4, Y5, Y7
+	VPUNPCKHBW     Y4, Y5, Y4
+	VPUNPCKLBW     Y6, Y8, Y5
+	VPUNPCKHBW     Y6, Y8, Y6
+	VPUNPCKLBW     Y1, Y0, Y8
+	VPUNPCKHBW     Y1, Y0, Y0
+	MOVQ           AX, DI
+	VPERMQ         $0xd8, Y3, Y3
+	VMOVDQU        X3, (DI)
+	VEXTRACTI128   $0x01, Y3, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	VPERMQ         $0xd8, Y2, Y2
+	VMOVDQU        X2, (DI)
+	VEXTRACTI128   $0x01, Y2, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	VPERMQ         $0xd8, Y7, Y7
+	VMOVDQU        X7, (DI)
+	VEXTRACTI128   $0x01, Y7, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	VPERMQ         $0xd8, Y4, Y4
+	VMOVDQU        X4, (DI)
+	VEXTRACTI128   $0x01, Y4, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	VPERMQ         $0xd8, Y5, Y5
+	VMOVDQU        X5, (DI)
+	VEXTRACTI128   $0x01, Y5, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVDQU        X6, (DI)
+	VEXTRACTI128   $0x01, Y6, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	VPERMQ         $0xd8, Y8, Y8
+	VMOVDQU        X8, (DI)
+	VEXTRACTI128   $0x01, Y8, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVDQU        X0, (DI)
+	VEXTRACTI128   $0x01, Y0, (DI)(CX*1)
+	LEAQ           (DI)(CX*2), DI
+	ADDQ           $0x10, AX
+	DECQ           SI
+	JNZ            tile
 	VZEROUPPER
 	RET

@@ -116,6 +116,25 @@ func TestHugeSizesAreRefusedAtOpen(t *testing.T) {
 	}
 }
 
+func TestUnsupportedFeaturesAreNamed(t *testing.T) {
+	files := smallFiles(t)
+	files["BMP"][30] = 1 // run-length coding
+	checkBadSample(t, decodeCorner(files["BMP"], RGB), fault.Unsupported, "compressed")
+
+	apple := slices.Concat(files["PNG"][:8], pngChunk("CgBI", make([]byte, 4)), files["PNG"][8:])
+	checkBadSample(t, decodeCorner(apple, RGB), fault.Unsupported, "CgBI")
+
+	spare := bytes.Index(files["TIFF"], []byte("\x1a\x01\x05\x00")) // the resolution, which is not needed
+	for words, entry := range map[string][2]uint16{
+		"separate colour planes": {tagPlanarConfiguration, separatePlanes},
+		"reversed bit order":     {tagFillOrder, lowBitFirst},
+		"CMYK":                   {tagPhotometric, photometricCMYK},
+	} {
+		_, _ = binary.Encode(files["TIFF"][spare:], binary.LittleEndian, [6]uint16{entry[0], typeShort, 1, 0, entry[1]})
+		checkBadSample(t, decodeCorner(files["TIFF"], RGB), fault.Unsupported, words)
+	}
+}
+
 type panickingFormat struct{ bmpFile }
 
 func (*panickingFormat) load() (raster, error) { panic("index out of range") }

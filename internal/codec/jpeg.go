@@ -35,8 +35,8 @@ func isGrayJPEG(data []byte) bool {
 }
 
 func (s *jpegSource) reduce(factor int) image.Point {
-	s.factor = factor
-	return image.Pt(s.header.Width+factor-1, s.header.Height+factor-1).Div(factor)
+	s.factor = max(factor, 1)
+	return image.Pt(s.header.Width+s.factor-1, s.header.Height+s.factor-1).Div(s.factor)
 }
 
 func (s *jpegSource) metadata() (exif, xmp []byte) { return s.header.Exif, s.header.XMP }

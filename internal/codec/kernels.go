@@ -1,30 +1,26 @@
 package codec
 
-// kernelSet holds the loops that have SIMD twins. Each dst is a row of an image from pixel.Layout,
-// or a tile of one.
+// kernelSet holds the loops that have SIMD twins. Each dst is a part of an image from pixel.Layout.
 type kernelSet struct {
 	// gather takes every step'th byte of src, for a step of up to 8.
 	gather func(dst, src []byte, step int)
 	// luma mixes three rows of an image.
 	luma func(dst, red, green, blue []byte)
-	// transpose writes the columns of a tile of src as the rows of dst.
-	transpose func(dst, src tile)
+	// transpose writes the columns of src as the rows of dst, whose size it takes.
+	transpose func(dst, src plane, width, height int)
 }
 
-// tileSize is the side of a tile.
-const tileSize = 16
-
-// tile is a place in a plane. With a negative stride, its rows run upwards.
-type tile struct {
+// plane is one channel of an image, from some corner on. With a negative stride, its rows run upwards.
+type plane struct {
 	pix           []byte
 	start, stride int
 }
 
-var portableKernels = kernelSet{
-	gather:    gather,
-	luma:      luma,
-	transpose: func(dst, src tile) { transpose(dst, src, tileSize, tileSize) },
-}
+func (p *plane) offset(x, y int) int { return p.start + y*p.stride + x }
+
+func (p plane) from(x, y int) plane { return plane{p.pix, p.offset(x, y), p.stride} }
+
+var portableKernels = kernelSet{gather: gather, luma: luma, transpose: transpose}
 
 // kernels are the fastest that this processor runs.
 var kernels = portableKernels
@@ -42,12 +38,11 @@ func luma(dst, red, green, blue []byte) {
 	}
 }
 
-// transpose takes the width and height of dst.
-func transpose(dst, src tile, width, height int) {
+func transpose(dst, src plane, width, height int) {
 	for y := range height {
-		row := dst.pix[dst.start+y*dst.stride:][:width]
+		row := dst.pix[dst.offset(0, y):][:width]
 		for x := range row {
-			row[x] = src.pix[src.start+x*src.stride+y]
+			row[x] = src.pix[src.offset(y, x)]
 		}
 	}
 }

@@ -39,6 +39,21 @@ func gatherAVX2(dst, src []byte, step int) {
 	}
 }
 
-func transposeAVX2(dst, src tile) {
-	transposeTile(&dst.pix[dst.start], dst.stride, &src.pix[src.start], src.stride)
+func transposeAVX2(dst, src plane, width, height int) {
+	const tile = 16
+	if min(width, height) < tile {
+		transpose(dst, src, width, height)
+		return
+	}
+	run := func(x, y, tiles int) {
+		transposeTiles(&dst.pix[dst.offset(x, y)], dst.stride, &src.pix[src.offset(y, x)], src.stride, tiles)
+	}
+	// The last tile of each row and column overlaps its neighbour.
+	for top := 0; top < height; top += tile {
+		y := min(top, height-tile)
+		run(0, y, width/tile)
+		if width%tile != 0 {
+			run(width-tile, y, 1)
+		}
+	}
 }

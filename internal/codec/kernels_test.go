@@ -50,17 +50,16 @@ func TestLumaEqualsPortable(t *testing.T) {
 }
 
 func TestTransposeEqualsPortable(t *testing.T) {
-	const stride, last = 21, 21 * (tileSize - 1)
-	src := guardedCopy(t, randomBytes(newRandom(), last+tileSize))
-	directions := []tile{{start: 0, stride: stride}, {start: last, stride: -stride}}
-	for _, from := range directions {
-		for _, to := range directions {
-			got, want := to, to
-			from.pix, got.pix, want.pix = src, guard.Bytes(t, len(src)), make([]byte, len(src))
-			kernels.transpose(got, from)
-			portableKernels.transpose(want, from)
-			if !bytes.Equal(got.pix, want.pix) {
-				t.Errorf("strides %d and %d", from.stride, to.stride)
+	for _, size := range [][2]int{{1, 40}, {40, 15}, {16, 16}, {17, 33}, {48, 31}} {
+		width, height := size[0], size[1]
+		src := pixel.Image{Pix: guardedCopy(t, randomBytes(newRandom(), width*height)), Height: width, Stride: height}
+		got := pixel.Image{Pix: guard.Bytes(t, width*height), Height: height, Stride: width}
+		want := pixel.Image{Pix: make([]byte, width*height), Height: height, Stride: width}
+		for _, upwards := range [][2]bool{{false, false}, {false, true}, {true, false}, {true, true}} {
+			kernels.transpose(planeOf(got, 0, upwards[0]), planeOf(src, 0, upwards[1]), width, height)
+			portableKernels.transpose(planeOf(want, 0, upwards[0]), planeOf(src, 0, upwards[1]), width, height)
+			if !bytes.Equal(got.Pix, want.Pix) {
+				t.Errorf("size %v, upwards %v", size, upwards)
 			}
 		}
 	}

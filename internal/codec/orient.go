@@ -44,13 +44,13 @@ func (o orientation) storedWindow(upright image.Rectangle, size image.Point) ima
 // turn writes the upright form of src to dst.
 func (o orientation) turn(dst, src pixel.Image) {
 	for channel := range dst.Channels {
-		from := planeTile(src, channel, o.reverseY)
+		from := planeOf(src, channel, o.reverseY)
 		if o.transpose {
-			transposePlane(planeTile(dst, channel, o.reverseX), from, dst.Width, dst.Height)
+			transposeInBlocks(planeOf(dst, channel, o.reverseX), from, dst.Width, dst.Height)
 			continue
 		}
 		for y := range dst.Height {
-			if row := from.pix[from.at(0, y).start:][:src.Width]; o.reverseX {
+			if row := from.pix[from.offset(0, y):][:src.Width]; o.reverseX {
 				reverse(dst.Row(channel, y), row)
 			} else {
 				copy(dst.Row(channel, y), row)
@@ -59,36 +59,18 @@ func (o orientation) turn(dst, src pixel.Image) {
 	}
 }
 
-func planeTile(m pixel.Image, channel int, upwards bool) tile {
-	plane := tile{pix: m.Pix, start: channel * m.PlaneStride, stride: m.Stride}
+func planeOf(m pixel.Image, channel int, upwards bool) plane {
 	if upwards {
-		plane = plane.at(0, m.Height-1)
-		plane.stride = -m.Stride
+		return plane{m.Pix, channel*m.PlaneStride + (m.Height-1)*m.Stride, -m.Stride}
 	}
-	return plane
+	return plane{m.Pix, channel * m.PlaneStride, m.Stride}
 }
 
-func (t tile) at(x, y int) tile {
-	t.start += y*t.stride + x
-	return t
-}
-
-// transposePlane takes the width and height of dst.
-func transposePlane(dst, src tile, width, height int) {
-	if min(width, height) < tileSize {
-		transpose(dst, src, width, height)
-		return
-	}
-	// A band is as tall as a cache line is long, so each line of either plane is fetched once.
-	const band = 64
-	for top := 0; top < height; top += band {
-		for left := 0; left < width; left += tileSize {
-			x := min(left, width-tileSize) // the last tile overlaps its neighbour
-			for row := top; row < min(top+band, height); row += tileSize {
-				y := min(row, height-tileSize)
-				kernels.transpose(dst.at(x, y), src.at(y, x))
-			}
-		}
+// transposeInBlocks keeps the rows in use few enough for the caches to hold their lines and pages.
+func transposeInBlocks(dst, src plane, width, height int) {
+	const block = 512
+	for x := 0; x < width; x += block {
+		kernels.transpose(dst.from(x, 0), src.from(0, x), min(block, width-x), height)
 	}
 }
 

@@ -33,7 +33,7 @@ func exifRecord(order binary.ByteOrder, orientation uint16) []byte {
 func TestOrientations(t *testing.T) {
 	var d Decoder
 	random := newRandom()
-	for _, kind := range []testPNG{{5, 3, rgbType, 8, 0}, {16, 16, rgbType, 8, 0}, {131, 70, rgbType, 16, 0}} {
+	for _, kind := range []testPNG{{5, 3, rgbType, 8, 0}, {16, 16, rgbType, 8, 0}, {35, 530, rgbType, 16, 0}} {
 		for _, mode := range []Mode{RGB, Gray, RGB16} {
 			stored := mustDecode(t, &d, kind.random(), mode)
 			right, bottom := kind.width-1, kind.height-1

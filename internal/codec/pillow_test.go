@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/json"
 	"hash/crc32"
 	"image"
@@ -45,15 +46,14 @@ func TestCorpusEqualsPillow(t *testing.T) {
 	for _, folder := range []string{"png", "webp", "bmp", "gif", "tiff", "misnamed", "jpeg", "photos", "imagenet"} {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
-			large := folder == "photos" || folder == "imagenet"
-			compareFolder(t, testenv.Corpus(t, folder), !large)
+			compareFolder(t, testenv.Corpus(t, folder))
 		})
 	}
 }
 
 func TestGeneratedFilesEqualPillow(t *testing.T) {
 	t.Parallel()
-	compareFolder(t, generatedFiles(t), true)
+	compareFolder(t, generatedFiles(t))
 }
 
 func generatedFiles(t *testing.T) string {
@@ -88,7 +88,7 @@ func readFile(t testing.TB, path string) []byte {
 	return data
 }
 
-func compareFolder(t *testing.T, root string, everyMode bool) {
+func compareFolder(t *testing.T, root string) {
 	paths := imagesUnder(t, root)
 	python := testenv.Python(t, "testdata/pillow.py")
 	python.Stdin = strings.NewReader(strings.Join(paths, "\n"))
@@ -96,7 +96,7 @@ func compareFolder(t *testing.T, root string, everyMode bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	references := json.NewDecoder(strings.NewReader(string(output)))
+	references := json.NewDecoder(bytes.NewReader(output))
 
 	var d Decoder // shared, so that anything left over from one file shows in the next
 	for _, path := range paths {
@@ -105,12 +105,12 @@ func compareFolder(t *testing.T, root string, everyMode bool) {
 			t.Fatal(err)
 		}
 		t.Run(filepath.ToSlash(strings.TrimPrefix(path, root))[1:], func(t *testing.T) {
-			compareFile(t, &d, readFile(t, path), want, everyMode)
+			compareFile(t, &d, readFile(t, path), want)
 		})
 	}
 }
 
-func compareFile(t *testing.T, d *Decoder, data []byte, want reference, everyMode bool) {
+func compareFile(t *testing.T, d *Decoder, data []byte, want reference) {
 	rgb, err := decodeWhole(d, data, RGB)
 	for _, refusal := range refusals {
 		if refusal.path.MatchString(t.Name()) {
@@ -134,7 +134,7 @@ func compareFile(t *testing.T, d *Decoder, data []byte, want reference, everyMod
 		checkWindows(t, d, got, random, 1)
 	}
 	check(rgb, want.RGB)
-	if !everyMode {
+	if rgb.Width*rgb.Height > 1<<16 { // the other modes do not depend on size
 		return
 	}
 	checkWindows(t, d, rgb, random, 3)

@@ -65,20 +65,21 @@ func (f *webpFile) open(data []byte) (info, error) {
 }
 
 func (f *webpFile) walk(chunks []byte) (animated bool) {
-	const frameHeaderSize = 16
+	const frameHeaderSize, hasXMP, hasExif = 16, 1 << 2, 1 << 3
+	var flags byte
 	for kind, body, rest, ok := cutRIFFChunk(chunks); ok; kind, body, rest, ok = cutRIFFChunk(rest) {
 		switch {
 		case kind == "VP8X" && len(body) >= 10:
-			f.canvas = image.Pt(uint24(body[4:])+1, uint24(body[7:])+1)
+			flags, f.canvas = body[0], image.Pt(uint24(body[4:])+1, uint24(body[7:])+1)
 		case kind == "ANMF" && len(body) >= frameHeaderSize && !animated && f.bitstream == nil:
 			animated = true
 			f.frame.Min = image.Pt(uint24(body), uint24(body[3:])).Mul(2)
 			for kind, body, rest, ok := cutRIFFChunk(body[frameHeaderSize:]); ok; kind, body, rest, ok = cutRIFFChunk(rest) {
 				f.keepFirstBitstream(kind, body)
 			}
-		case kind == "EXIF" && f.exif == nil:
+		case kind == "EXIF" && flags&hasExif != 0 && f.exif == nil:
 			f.exif = body
-		case kind == "XMP " && f.xmp == nil:
+		case kind == "XMP " && flags&hasXMP != 0 && f.xmp == nil:
 			f.xmp = body
 		default:
 			f.keepFirstBitstream(kind, body)

@@ -37,16 +37,14 @@ func (c chunk) intact() bool {
 	return crc32.ChecksumIEEE(c[4:len(c)-4]) == binary.BigEndian.Uint32(c[len(c)-4:])
 }
 
-// Open checks the structure of the whole file and the CRC of each critical chunk. It inflates nothing.
-// The header is valid until the next call.
+// Open checks the structure of the whole file, which starts with Signature, and the CRC of every chunk that
+// the pixels need. It inflates nothing. The header is valid until the next call.
 func (d *Decoder) Open(data []byte) (*Header, error) {
-	d.header, d.chunks, d.terminated = Header{}, data[len(Signature):], false
-	compressed := 0
+	d.header, d.chunks, d.compressed, d.terminated = Header{}, data[len(Signature):], 0, false
 	for rest := d.chunks; !d.terminated; {
-		var next chunk
-		var ok bool
-		if next, rest, ok = cutChunk(rest); !ok {
-			if compressed == 0 || len(rest) >= 8 && string(rest[4:8]) == "IDAT" {
+		next, after, ok := cutChunk(rest)
+		if !ok {
+			if d.compressed == 0 || len(rest) >= 8 && string(rest[4:8]) == "IDAT" {
 				return nil, fault.Corrupt.Errorf("the PNG file is cut short")
 			}
 			break
@@ -54,43 +52,39 @@ func (d *Decoder) Open(data []byte) (*Header, error) {
 		if err := d.read(next); err != nil {
 			return nil, err
 		}
-		if string(next.kind()) == "IDAT" {
-			compressed += len(next.body())
-		}
+		rest = after
 	}
-	d.compressed = compressed
-	switch {
-	case compressed == 0:
+	switch palette := len(d.header.Palette); {
+	case d.compressed == 0:
 		return nil, fault.Corrupt.Errorf("the PNG file has no pixel data")
-	case d.header.Indexed && d.header.Palette == nil:
-		return nil, fault.Corrupt.Errorf("the PNG file lacks its palette")
+	case d.header.Indexed && (palette == 0 || palette > 3*256 || palette%3 != 0):
+		return nil, fault.Corrupt.Errorf("the PNG palette is missing or has the wrong length")
 	}
 	return &d.header, nil
 }
 
 func (d *Decoder) read(c chunk) error {
-	if !c.critical() {
+	if d.terminated = string(c.kind()) == "IEND"; d.terminated || !c.critical() {
 		return nil
 	}
 	if !c.intact() {
 		return fault.Corrupt.Errorf("the PNG chunk %q fails its checksum", c.kind())
 	}
-	if first := d.header.Width == 0; first != (string(c.kind()) == "IHDR") {
-		return fault.Corrupt.Errorf("the PNG chunk %q is out of place", c.kind())
-	}
 	switch string(c.kind()) {
 	case "IHDR":
+		if d.header.Width != 0 {
+			return fault.Corrupt.Errorf("the PNG file has two headers")
+		}
 		return d.header.parse(c.body())
 	case "PLTE":
-		if size := len(c.body()); size == 0 || size > 3*256 || size%3 != 0 {
-			return fault.Corrupt.Errorf("the PNG palette has %d bytes", size)
-		}
 		d.header.Palette = c.body()
 	case "IDAT":
-	case "IEND":
-		d.terminated = true
+		d.compressed += len(c.body())
 	default:
 		return fault.Unsupported.Errorf("the PNG file needs the unknown chunk %q", c.kind())
+	}
+	if d.header.Width == 0 {
+		return fault.Corrupt.Errorf("the PNG file does not start with its header")
 	}
 	return nil
 }

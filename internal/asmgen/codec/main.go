@@ -104,17 +104,22 @@ func luma() {
 }
 
 func transpose() {
-	function("transposeTile", "func(dst *byte, dstStride int, src *byte, srcStride int)", "transposes 16 by 16 bytes.")
-	dst, dstStride, src, srcStride := argument("dst"), argument("dstStride"), argument("src"), argument("srcStride")
+	function("transposeTiles", "func(dst *byte, dstStride int, src *byte, srcStride, tiles int)",
+		"goes down src and across dst, 16 by 16 bytes at a time.")
+	corner, dstStride := argument("dst"), argument("dstStride")
+	src, srcStride, tiles := argument("src"), argument("srcStride"), argument("tiles")
+	dst := GP64()
+	Label("tile")
 
 	// Vector i holds rows i and i+8.
 	var v [8]VecVirtual
 	for i := range v {
 		v[i] = YMM()
-		VMOVDQU(Mem{Base: src}, v[i].AsX())
+		VBROADCASTI128(Mem{Base: src}, v[i])
 		VINSERTI128(U8(1), Mem{Base: src, Index: srcStride, Scale: 8}, v[i], v[i])
 		ADDQ(srcStride, src)
 	}
+	LEAQ(Mem{Base: src, Index: srcStride, Scale: 8}, src)
 	// Three perfect shuffles leave, in each half of vector i, 8 bytes of column 2i and 8 of the next.
 	for range 3 {
 		var next [8]VecVirtual
@@ -125,11 +130,15 @@ func transpose() {
 		}
 		v = next
 	}
+	MOVQ(corner, dst)
 	for _, columns := range v {
 		VPERMQ(U8(0b11_01_10_00), columns, columns)
 		VMOVDQU(columns.AsX(), Mem{Base: dst})
 		VEXTRACTI128(U8(1), columns, Mem{Base: dst, Index: dstStride, Scale: 1})
 		LEAQ(Mem{Base: dst, Index: dstStride, Scale: 2}, dst)
 	}
+	ADDQ(U8(16), corner)
+	DECQ(tiles)
+	JNZ(LabelRef("tile"))
 	leave()
 }
