@@ -1,0 +1,116 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stoker-ml/stoker/engine"
+	"github.com/stoker-ml/stoker/internal/diag"
+	"github.com/stoker-ml/stoker/internal/reference"
+	"github.com/stoker-ml/stoker/ops"
+	"github.com/stoker-ml/stoker/pipelines"
+)
+
+func checkCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "check PIPELINE...", Short: "Report every mistake in pipelines, without reading data", Args: cobra.MinimumNArgs(1),
+	}
+	flags := addPipelineFlags(command)
+	command.RunE = func(_ *cobra.Command, paths []string) error {
+		var all engine.Problems
+		for _, path := range paths {
+			_, err := flags.loadWithoutData(path)
+			if problems, listed := errors.AsType[engine.Problems](err); listed {
+				all = append(all, problems...)
+			} else if err != nil {
+				all = append(all, diag.Problem{File: path, Message: err.Error()})
+			} else {
+				fmt.Printf("%s: ok\n", path)
+			}
+		}
+		if all != nil {
+			return &engine.Error{Reason: engine.InvalidPipeline, Err: all}
+		}
+		return nil
+	}
+	return command
+}
+
+// loadWithoutData loads a pipeline for a command that reads no data, so a shipped one need not be told where it is.
+func (f *pipelineFlags) loadWithoutData(path string) (*engine.Pipeline, error) {
+	own := *f
+	if _, shipped := pipelines.Text(path); shipped {
+		own.sets = append([]string{"data=."}, f.sets...)
+	}
+	return own.load(path)
+}
+
+func explainCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "explain PIPELINE", Short: "Print the plan: shapes, fused steps, placement and memory", Args: cobra.ExactArgs(1),
+	}
+	flags := addPipelineFlags(command).withSettings()
+	mermaid := command.Flags().Bool("mermaid", false, "print a Mermaid flowchart")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		pipeline, err := flags.loadWithoutData(args[0])
+		if err != nil {
+			return err
+		}
+		explain := pipeline.Explain
+		if *mermaid {
+			explain = pipeline.Mermaid
+		}
+		text, err := explain(flags.options(&screen{})...)
+		fmt.Print(text)
+		return err
+	}
+	return command
+}
+
+func classesCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "classes PIPELINE", Short: "Print the class names in label order, for classes_file", Args: cobra.ExactArgs(1),
+	}
+	flags := addPipelineFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		pipeline, err := flags.load(args[0])
+		if err != nil {
+			return err
+		}
+		loader, err := pipeline.Open(command.Context(), append(flags.options(&screen{}),
+			engine.Device("cpu"), engine.Setting("batch_size", 1), engine.Setting("shard", false))...)
+		if err != nil {
+			return err
+		}
+		for _, name := range loader.Classes() {
+			fmt.Println(printable(name))
+		}
+		return loader.Close()
+	}
+	return command
+}
+
+func opsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "ops [OP]", Short: "List the sources and operators, or describe one", Args: cobra.MaximumNArgs(1)}
+	markdown := command.Flags().Bool("markdown", false, "print the whole reference page")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		switch {
+		case *markdown:
+			fmt.Print(reference.Markdown())
+		case len(args) == 0:
+			fmt.Print(reference.List())
+		case ops.Find(args[0]) != nil:
+			fmt.Print(reference.Describe(ops.Find(args[0])))
+		default:
+			var names []string
+			for _, spec := range ops.All() {
+				names = append(names, spec.Name)
+			}
+			return wrongCall("there is no source or operator %q; %s", args[0], diag.Suggest(args[0], names))
+		}
+		return nil
+	}
+	return command
+}

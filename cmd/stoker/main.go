@@ -1,0 +1,62 @@
+// Stoker runs, checks and explains data-loading pipelines.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stoker-ml/stoker/engine"
+)
+
+var exitStatuses = map[engine.Reason]int{
+	engine.Completed:         0,
+	engine.Internal:          1,
+	engine.InvalidPipeline:   2,
+	engine.SourceUnavailable: 3,
+	engine.BadSample:         4,
+	engine.TooManyBadSamples: 5,
+	engine.OutOfMemory:       6,
+	engine.DeviceLost:        7,
+	engine.CheckFailed:       8,
+	engine.Interrupted:       130,
+}
+
+func main() {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, and the checkpoint is still saved
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills at once
+	err := execute(ctx)
+	if problems, listed := errors.AsType[engine.Problems](err); listed {
+		fmt.Fprintf(os.Stderr, "%v\n\nstoker: %s: %s\n", problems, engine.InvalidPipeline, plural(len(problems), "problem"))
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "stoker: %s: %s\n", engine.ReasonOf(err), lastLine(err))
+	}
+	os.Exit(exitStatuses[engine.ReasonOf(err)])
+}
+
+func execute(ctx context.Context) error {
+	root := &cobra.Command{
+		Use:           "stoker",
+		Short:         "Stoker reads, decodes and augments training data, fast and reproducibly",
+		Long:          "Stoker reads, decodes and augments training data, fast and reproducibly.\nPIPELINE is a YAML file, or the name of a shipped pipeline: " + shippedNames() + ".",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.AddCommand(runCommand(), checkCommand(), explainCommand(), scanCommand(), classesCommand(), opsCommand(), initCommand())
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		return wrongCall("%w; see %s --help", err, command.CommandPath())
+	}
+	return err
+}
+
+func wrongCall(format string, args ...any) error {
+	return &engine.Error{Reason: engine.InvalidPipeline, Err: fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/gpu"
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/plan"
+)
+
+// ordinal picks the GPU: the one named, or else the local rank's.
+func (s *setup) ordinal() (int, error) {
+	if ordinal, named := s.plan.Settings.DeviceOrdinal(); named {
+		return ordinal, nil
+	}
+	count, err := gpu.Count()
+	if err != nil || count == 0 {
+		return 0, err
+	}
+	// Launchers that give each rank its own CUDA_VISIBLE_DEVICES leave it a single device.
+	return s.process.LocalRank % count, nil
+}
+
+func (s *setup) expectedDevice() string {
+	ordinal, err := s.ordinal()
+	if device := s.plan.Settings.Device; device == "cpu" || device == "auto" && err != nil {
+		return "cpu"
+	}
+	return fmt.Sprintf("cuda:%d", ordinal)
+}
+
+func (s *setup) openBackend(budget plan.Budget) (plan.Backend, error) {
+	spec := plan.BackendSpec{BatchSize: s.plan.Settings.BatchSize, Prefetch: budget.Prefetch}
+	for _, output := range s.plan.Outputs {
+		spec.Stores = append(spec.Stores, output.Store)
+	}
+	device := s.plan.Settings.Device
+	if device == "cpu" {
+		return executor.NewCPUBackend(spec), nil
+	}
+	var backend plan.Backend
+	ordinal, err := s.ordinal()
+	if err == nil {
+		backend, err = gpu.Open(ordinal, spec)
+	}
+	switch {
+	case err == nil:
+		return backend, nil
+	case device == "auto":
+		s.log.Info("running on the CPU", "because", err.Error())
+		return executor.NewCPUBackend(spec), nil
+	case ReasonOf(err) == OutOfMemory:
+		return nil, err
+	}
+	return nil, fault.Errorf(DeviceLost, "device %s cannot be used: %w; device: auto or cpu runs without a GPU", device, err)
+}

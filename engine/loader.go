@@ -1,0 +1,202 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/order"
+)
+
+// Position is a place in a run: the Epoch from 0, the Offset in samples that all ranks have received
+// of it, and the Step, which counts batches across epochs.
+type Position = order.Position
+
+// Loader is an open pipeline. One goroutine at a time may run an epoch; the other methods may be called from any.
+type Loader struct {
+	setup        *setup
+	config       executor.Config
+	executor     *executor.Executor
+	fingerprints fingerprints
+	// busy counts the calls that are waiting on the stream, which Close must outlast.
+	busy sync.WaitGroup
+
+	mutex    sync.Mutex
+	stream   *executor.Stream
+	position Position
+	// begun is true once Epoch has been called for the epoch that position is in.
+	begun   bool
+	running bool
+	skipped int
+	// failure ends every later epoch too, until Restore.
+	failure error
+	closed  bool
+}
+
+var errClosed = fault.Errorf(Interrupted, "the loader is closed")
+
+// Epoch yields the batches of the next epoch. Leaving the loop early ends that epoch.
+// An error is the last thing yielded, and leaves State at the last batch received.
+func (l *Loader) Epoch(ctx context.Context) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		stream, epoch, err := l.beginEpoch()
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer l.endEpoch(epoch)
+		for more := true; more; {
+			var batch *Batch
+			if batch, more, err = l.next(ctx, stream, epoch); err != nil {
+				yield(nil, typed(err))
+				return
+			}
+			if batch != nil && !yield(batch, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (l *Loader) beginEpoch() (*executor.Stream, int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	switch {
+	case l.closed:
+		return nil, 0, errClosed
+	case l.failure != nil:
+		return nil, 0, typed(l.failure)
+	case l.running:
+		return nil, 0, fault.Errorf(InvalidPipeline, "this loader is already running an epoch; open another to read two at once")
+	}
+	l.position, l.begun, l.running = l.upcoming(), true, true
+	if l.stream == nil {
+		l.stream = l.executor.Start(l.position)
+	}
+	return l.stream, l.position.Epoch, nil
+}
+
+// upcoming is where the next call of Epoch starts.
+func (l *Loader) upcoming() Position {
+	if l.begun && !l.running {
+		return l.position.NextEpoch()
+	}
+	return l.position
+}
+
+func (l *Loader) endEpoch(epoch int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.running = false; l.position.Epoch == epoch {
+		l.stopStream() // what it has prefetched belongs to the epoch that was left
+	}
+}
+
+func (l *Loader) stopStream() {
+	if l.stream != nil {
+		l.stream.Stop()
+		l.stream = nil
+	}
+}
+
+// next receives one step, which may have no batch for this rank, and reports whether the epoch goes on.
+func (l *Loader) next(ctx context.Context, stream *executor.Stream, epoch int) (batch *Batch, more bool, err error) {
+	l.mutex.Lock()
+	if l.closed {
+		l.mutex.Unlock()
+		return nil, false, errClosed
+	}
+	l.busy.Add(1)
+	l.mutex.Unlock()
+	step, outputs, err := stream.Next(ctx)
+	if ReasonOf(err) == Interrupted {
+		stream.Stop()
+		err = cmp.Or(stream.Failure(epoch), err)
+	}
+	l.busy.Done()
+
+	skipped := 0
+	if step != nil {
+		for _, bad := range step.Skipped {
+			l.setup.log.Warn("skipped a bad sample", "key", bad.Key, "class", string(bad.Class), "step", bad.Step, "because", bad.Detail)
+		}
+		skipped = len(step.Skipped)
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.skipped += skipped; err != nil {
+		if ReasonOf(err) != Interrupted {
+			l.failure = err
+		}
+		return nil, false, err
+	}
+	l.position = step.Step.Next
+	l.begun = l.position.Epoch == epoch
+	if step.Delivery != nil {
+		batch = &Batch{source: step, outputs: outputs, config: &l.config}
+	}
+	return batch, l.begun, nil
+}
+
+// Position is the place after the last batch that the trainer received.
+func (l *Loader) Position() Position {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.position
+}
+
+// Len is the number of batches that this rank gets in a whole epoch.
+func (l *Loader) Len() int { return l.config.Schedule.Batches(0) }
+
+// Remaining is the number of batches left in the running epoch, or between epochs the number that the next will yield.
+func (l *Loader) Remaining() int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.running && !l.begun {
+		return 0
+	}
+	return l.config.Schedule.Batches(l.upcoming().Offset)
+}
+
+// Skipped is the number of bad samples that this loader has skipped.
+func (l *Loader) Skipped() int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.skipped
+}
+
+// Classes names the labels, if the source has names for them.
+func (l *Loader) Classes() []string { return slices.Clone(l.config.Dataset.Classes()) }
+
+// Device is where batches are: "cpu" or "cuda:N".
+func (l *Loader) Device() string { return l.config.Backend.Device() }
+
+// Rank is this process's place among the ranks of its job.
+func (l *Loader) Rank() (rank, worldSize int) { return l.setup.process.Rank, l.setup.process.WorldSize }
+
+// Close stops the workers and frees the loader's memory. Batches that were not released stay valid.
+func (l *Loader) Close() error {
+	l.mutex.Lock()
+	if l.closed {
+		l.mutex.Unlock()
+		return nil
+	}
+	l.closed = true
+	l.stopStream()
+	l.mutex.Unlock()
+	l.busy.Wait()
+	return typed(errors.Join(l.executor.Close(), l.closeResources()))
+}
+
+func (l *Loader) closeResources() error {
+	err := l.config.Backend.Close()
+	if l.config.Stored != nil {
+		err = errors.Join(err, l.config.Stored.Close())
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/seekindex"
+	"github.com/stoker-ml/stoker/ops"
+)
+
+// Open lists the data, picks the device and starts the workers. Ctx bounds only the opening.
+func (p *Pipeline) Open(ctx context.Context, options ...Option) (*Loader, error) {
+	s, err := p.configure(options)
+	if err != nil {
+		return nil, err
+	}
+	loader, err := s.open(ctx)
+	return loader, typed(err)
+}
+
+func (s *setup) open(ctx context.Context) (*Loader, error) {
+	config := executor.Config{Plan: s.plan}
+	var err error
+	if config.Dataset, err = s.plan.Source.Open(ctx, s.log); err != nil {
+		return nil, err
+	}
+	if config.Sampler, err = order.NewSampler(config.Dataset, s.plan.Sampling, s.plan.Settings.Seed); err != nil {
+		return nil, err
+	}
+	if config.Schedule, err = s.schedule(config.Sampler.EpochSize()); err != nil {
+		return nil, err
+	}
+	if config.Budget, err = s.plan.Budget(s.host(), config.Dataset.Memory()+config.Sampler.Memory()); err != nil {
+		return nil, err
+	}
+	if config.Backend, err = s.openBackend(config.Budget); err != nil {
+		return nil, err
+	}
+	config.Stored = s.openStoredIndexes(config.Dataset)
+	loader := &Loader{setup: s, config: config, fingerprints: fingerprint(config)}
+	if loader.executor, err = executor.New(config); err != nil {
+		return nil, errors.Join(err, loader.closeResources())
+	}
+	return loader, nil
+}
+
+func (s *setup) schedule(epochSize int) (order.Schedule, error) {
+	settings := s.plan.Settings
+	schedule := order.Schedule{EpochSize: epochSize, BatchSize: settings.BatchSize, WorldSize: 1, LastBatch: settings.LastBatch}
+	if settings.Shard && s.process.WorldSize > 1 {
+		schedule.Rank, schedule.WorldSize = s.process.Rank, s.process.WorldSize
+		s.log.Info("reading one share of the data", "rank", schedule.Rank, "world_size", schedule.WorldSize, "from", s.process.Launcher)
+	}
+	return schedule, schedule.Check()
+}
+
+// openStoredIndexes returns what a scan stored, or nil. The run is only slower without it.
+func (s *setup) openStoredIndexes(dataset ops.Dataset) *seekindex.Stored {
+	path, err := seekindex.PathFor(dataset.Location())
+	if err != nil || !s.plan.Settings.SeekIndex {
+		return nil
+	}
+	stored, err := seekindex.Open(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.log.Warn("the stored seek index is ignored; stoker scan writes it anew", "because", err.Error())
+	}
+	return stored
+}

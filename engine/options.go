@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"math"
+	"runtime"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/launch"
+	"github.com/stoker-ml/stoker/internal/params"
+	"github.com/stoker-ml/stoker/internal/plan"
+)
+
+// Option changes how a pipeline is opened.
+type Option func(*setup) error
+
+// setup is a pipeline with its options applied.
+type setup struct {
+	plan        *plan.Plan
+	process     launch.Process
+	log         *slog.Logger
+	forceResume bool
+}
+
+// Setting overrides a top-level key of the pipeline file, such as "batch_size", "seed" or "memory_limit".
+// The value is checked as it would be there.
+func Setting(key string, value any) Option {
+	return func(s *setup) error { return params.Set(&s.plan.Settings, key, fmt.Sprint(value)) }
+}
+
+// Device chooses where batches go: "auto", "cpu", "cuda" or "cuda:N".
+func Device(name string) Option { return Setting("device", name) }
+
+// Rank makes this process read one share of the data, whatever a launcher's variables say.
+func Rank(rank, worldSize int) Option {
+	return func(s *setup) error {
+		s.process.Rank, s.process.WorldSize, s.process.Launcher = rank, worldSize, "options"
+		return nil
+	}
+}
+
+// LocalRank says which of the ranks on this host this is. They divide its cores, memory and GPUs.
+func LocalRank(rank, ranksOnHost int) Option {
+	return func(s *setup) error {
+		s.process.LocalRank, s.process.LocalWorldSize, s.process.SharesCores = rank, ranksOnHost, true
+		return nil
+	}
+}
+
+// Logger receives notes on the device, the share and each skipped sample. The default is slog's.
+func Logger(log *slog.Logger) Option {
+	return func(s *setup) error {
+		s.log = log
+		return nil
+	}
+}
+
+// ForceResume makes Restore take the position of a state even if its data, seed, sampling or graph differs.
+func ForceResume() Option {
+	return func(s *setup) error {
+		s.forceResume = true
+		return nil
+	}
+}
+
+const maxWorldSize = 1 << 24
+
+func (p *Pipeline) configure(options []Option) (*setup, error) {
+	process, err := launch.Detect()
+	if err != nil {
+		return nil, err
+	}
+	own := *p.plan
+	s := &setup{plan: &own, process: process, log: slog.Default()}
+	for _, option := range options {
+		err = cmp.Or(err, option(s))
+	}
+	if err = cmp.Or(err, s.plan.Settings.Check(),
+		checkRank("rank", s.process.Rank, s.process.WorldSize),
+		checkRank("local rank", s.process.LocalRank, s.process.LocalWorldSize)); err != nil {
+		return nil, &Error{Reason: InvalidPipeline, Err: err}
+	}
+	return s, nil
+}
+
+func checkRank(what string, rank, count int) error {
+	if rank < 0 || rank >= count || count > maxWorldSize {
+		return fault.Errorf(InvalidPipeline, "there is no %s %d among %d; ranks count from 0", what, rank, count)
+	}
+	return nil
+}
+
+// host is this rank's part of the machine.
+func (s *setup) host() plan.Host {
+	memory := uint64(math.MaxInt64)
+	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if bytes, err := limit(); err == nil {
+			memory = min(memory, bytes)
+		}
+	}
+	cores := runtime.GOMAXPROCS(0) // which heeds the affinity mask and the cgroup's quota
+	if s.process.SharesCores {
+		cores = max(cores/s.process.LocalWorldSize, 1)
+	}
+	return plan.Host{Cores: cores, Memory: int64(memory) / int64(s.process.LocalWorldSize)}
+}

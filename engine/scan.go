@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/internal/atomicfile"
+	"github.com/stoker-ml/stoker/internal/seekindex"
+)
+
+// ScanProgress is how far a scan has come.
+type ScanProgress struct {
+	Read, Total, Bad int
+	// IndexPath is the file that holds the seek indexes of Indexed images, once the scan is complete.
+	Indexed   int
+	IndexPath string
+}
+
+// Scan reads and decodes every sample of the source, whatever the rank or the subset, and stores
+// the seek indexes in the user's cache folder. It calls visit after each sample, with nil for a good one.
+func (p *Pipeline) Scan(ctx context.Context, visit func(ScanProgress, *SampleError), options ...Option) (ScanProgress, error) {
+	s, err := p.configure(options)
+	if err != nil {
+		return ScanProgress{}, err
+	}
+	progress, err := s.scan(ctx, visit)
+	return progress, typed(err)
+}
+
+func (s *setup) scan(ctx context.Context, visit func(ScanProgress, *SampleError)) (progress ScanProgress, err error) {
+	storesIndexes := s.plan.Settings.SeekIndex
+	s.plan.Settings.SeekIndex, s.plan.Settings.BatchSize, s.plan.Settings.Prefetch = false, 1, 1
+	config := executor.Config{Plan: s.plan}
+	if config.Dataset, err = s.plan.Source.Open(ctx, s.log); err != nil {
+		return progress, err
+	}
+	if config.Budget, err = s.plan.Budget(s.host(), config.Dataset.Memory()); err != nil {
+		return progress, err
+	}
+	config.Budget.Caches = 0 // each sample comes once
+	scanner, err := executor.New(config)
+	if err != nil {
+		return progress, err
+	}
+	defer func() { err = cmp.Or(err, scanner.Close()) }()
+
+	progress.Total = config.Dataset.Len()
+	count := func(bad *SampleError) {
+		if progress.Read++; bad != nil {
+			progress.Bad++
+		}
+		visit(progress, bad)
+	}
+	if !storesIndexes {
+		err = scanner.Scan(ctx, nil, count)
+		return progress, err
+	}
+	path, err := seekindex.PathFor(config.Dataset.Location())
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	var scanErr error
+	if err == nil {
+		err = atomicfile.Replace(path, func(file io.Writer) (err error) {
+			indexes := seekindex.NewWriter(file)
+			if scanErr = scanner.Scan(ctx, indexes, count); scanErr != nil {
+				return scanErr
+			}
+			progress.Indexed, err = indexes.Finish()
+			return err
+		})
+	}
+	if err != nil && scanErr == nil {
+		return progress, fmt.Errorf("cannot store the seek indexes: %w; set XDG_CACHE_HOME to another folder, or seek_index: false", err)
+	}
+	progress.IndexPath = path
+	return progress, scanErr
+}

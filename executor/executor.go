@@ -1,0 +1,90 @@
+// Package executor runs a plan: it carries samples through the CPU stage on a job pool, keeps a bounded
+// queue of batches ahead of the trainer, and holds the CPU back end. Programs use it through package engine.
+package executor
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/jobs"
+	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/plan"
+	"github.com/stoker-ml/stoker/internal/random"
+	"github.com/stoker-ml/stoker/internal/seekindex"
+	"github.com/stoker-ml/stoker/ops"
+)
+
+// Config is everything that a run is made of. The executor closes none of it.
+type Config struct {
+	Plan     *plan.Plan
+	Dataset  ops.Dataset
+	Sampler  *order.Sampler
+	Schedule order.Schedule
+	Backend  plan.Backend
+	Budget   plan.Budget
+	// Stored is the seek indexes that a scan left, or nil.
+	Stored *seekindex.Stored
+}
+
+// Executor owns the workers and what they learn about the data.
+type Executor struct {
+	Config
+	pool   *jobs.Pool[workspace]
+	draws  random.Stream
+	memory *memory
+	// seeks and images are indexed by value: a table for each field of bytes, and one for each cache step.
+	seeks  []*seekindex.Table
+	images [][]atomic.Pointer[pixel.Image]
+	// sampleNanos is the time that a sample took lately.
+	sampleNanos atomic.Int64
+}
+
+// New starts the workers.
+func New(config Config) (*Executor, error) {
+	values := config.Plan.Values
+	e := &Executor{
+		Config: config, draws: random.New(config.Plan.Settings.Seed, random.Augmenting), memory: newMemory(config.Budget),
+		seeks: make([]*seekindex.Table, len(values)), images: make([][]atomic.Pointer[pixel.Image], len(values)),
+	}
+	for _, step := range config.Plan.Steps {
+		for _, value := range step.Writes {
+			switch step.Operator.(type) {
+			case ops.Decoder:
+				if config.Plan.Settings.SeekIndex && e.seeks[value.Input.ID] == nil {
+					e.seeks[value.Input.ID] = seekindex.NewTable(config.Dataset.Len(), config.Stored, e.memory.keep)
+				}
+			case *ops.Cache:
+				if e.memory.keep(8 * int64(config.Dataset.Len())) {
+					e.images[value.ID] = make([]atomic.Pointer[pixel.Image], config.Dataset.Len())
+				}
+			}
+		}
+	}
+	var err error
+	e.pool, err = jobs.NewPool(config.Budget.Workers, func(worker *jobs.Worker[workspace]) error {
+		worker.Scratch.attach(e, worker)
+		return nil
+	})
+	return e, err
+}
+
+// Close stops the workers. Every Stream must have been stopped.
+func (e *Executor) Close() error {
+	if err := e.pool.Close(); !errors.Is(err, jobs.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// await waits for a job, and cancels it if ctx ends first.
+func await(ctx context.Context, job *jobs.Job[workspace]) error {
+	defer context.AfterFunc(ctx, job.Cancel)()
+	err := job.Wait()
+	if errors.Is(err, jobs.ErrCancelled) && !errors.As(err, new(*jobs.PanicError)) {
+		return &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package executor
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/tensor"
+)
+
+// Stream is the batches from some position on. It runs ahead of the trainer, also across the end of an epoch.
+//
+//	feed -> the pool -> collect -> the back end -> Next
+type Stream struct {
+	executor *Executor
+	cancel   context.CancelFunc
+	// room bounds the batches between feed and Next, by number and by size.
+	room       *semaphore.Weighted
+	batchBytes atomic.Int64
+	ready      chan result
+	// failure is the first error that a stage detected by itself.
+	failure atomic.Pointer[result]
+}
+
+type result struct {
+	batch *Batch
+	err   error
+}
+
+type started struct {
+	draft *draft
+	step  order.Step
+	err   error
+}
+
+// Start begins to prepare batches.
+func (e *Executor) Start(from order.Position) *Stream {
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &Stream{
+		executor: e, cancel: cancel,
+		room: semaphore.NewWeighted(e.Budget.Batches), ready: make(chan result, e.Budget.Prefetch+1),
+	}
+	if e.Plan.SampleBytes() == tensor.Varies {
+		s.batchBytes.Store(e.Budget.Batches) // the first batch runs alone, and shows how large they are
+	}
+	drafts := make(chan started, e.Budget.Prefetch)
+	go s.feed(ctx, from, drafts)
+	go s.collect(drafts)
+	return s
+}
+
+func (s *Stream) feed(ctx context.Context, at order.Position, drafts chan<- started) {
+	defer close(drafts)
+	budget := s.executor.Budget
+	for {
+		weight := min(max(s.batchBytes.Load(), budget.Batches/int64(budget.Prefetch)), budget.Batches)
+		if s.room.Acquire(ctx, weight) != nil {
+			return
+		}
+		step := s.executor.Schedule.StepAt(at)
+		draft, err := s.executor.startDraft(ctx, step)
+		if err != nil {
+			drafts <- started{step: step, err: err}
+			return
+		}
+		draft.weight = weight
+		drafts <- started{draft: draft, step: step}
+		at = step.Next
+	}
+}
+
+// collect settles the drafts in order. After a failure it only waits for the workers to leave them.
+func (s *Stream) collect(drafts <-chan started) {
+	defer close(s.ready)
+	epoch, skipped, failed := -1, 0, false
+	for next := range drafts {
+		if next.step.At.Epoch != epoch {
+			epoch, skipped = next.step.At.Epoch, 0
+		}
+		outcome := result{batch: &Batch{Step: next.step}, err: next.err}
+		if next.err == nil {
+			outcome.batch, outcome.err = next.draft.settle(skipped)
+		}
+		if failed {
+			outcome.batch.discard()
+			continue
+		}
+		if failed = outcome.err != nil; failed {
+			if fault.ReasonOf(outcome.err) != fault.Interrupted {
+				s.failure.Store(&result{outcome.batch, outcome.err})
+			}
+			s.cancel()
+		}
+		if bytes := outcome.batch.bytes; bytes > 0 {
+			s.batchBytes.Store(bytes)
+		}
+		skipped += len(outcome.batch.Skipped)
+		s.ready <- outcome
+	}
+}
+
+// Next returns the next step's batch, complete on its device. With an error, the batch is nil or
+// only lists what was skipped, and the stream can only be stopped.
+func (s *Stream) Next(ctx context.Context) (*Batch, []tensor.Tensor, error) {
+	if ctx.Err() == nil {
+		select {
+		case next := <-s.ready:
+			return s.receive(next)
+		case <-ctx.Done():
+		}
+	}
+	return nil, nil, &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
+}
+
+func (s *Stream) receive(next result) (batch *Batch, outputs []tensor.Tensor, err error) {
+	if next.batch == nil {
+		return nil, nil, &fault.Error{Reason: fault.Interrupted, Err: context.Canceled}
+	}
+	if next.err != nil {
+		return next.batch, nil, next.err
+	}
+	defer s.room.Release(next.batch.weight)
+	if next.batch.Delivery == nil {
+		return next.batch, nil, nil
+	}
+	if outputs, err = next.batch.Delivery.Wait(); err != nil {
+		next.batch.discard()
+		return nil, nil, err
+	}
+	return next.batch, outputs, nil
+}
+
+// Stop ends the stream and drops what it had prepared. It may be called while Next waits, and more than once.
+func (s *Stream) Stop() {
+	s.cancel()
+	for left := range s.ready {
+		left.batch.discard()
+	}
+}
+
+// Failure returns the error that a stage had detected in the given epoch, though the trainer had not reached it.
+func (s *Stream) Failure(epoch int) error {
+	if failure := s.failure.Load(); failure != nil && failure.batch.Step.At.Epoch == epoch {
+		return failure.err
+	}
+	return nil
+}
+
+func (b *Batch) discard() {
+	if b.Delivery != nil {
+		_, _ = b.Delivery.Wait() // nobody wants this batch, or its error
+		b.Delivery.Release(0)
+	}
+}

@@ -1,0 +1,154 @@
+// Package config parses a pipeline file into settings, a source and steps, each checked by itself.
+// How the steps fit together is the planner's business.
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/stoker-ml/stoker/internal/diag"
+	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/params"
+	"github.com/stoker-ml/stoker/ops"
+)
+
+// Origin is where a pipeline's text came from, and what the caller set.
+type Origin struct {
+	Name   string
+	Folder string
+	// Embedded files have no folder, so their default for the parameter data leads nowhere.
+	Embedded bool
+	Params   map[string]string
+}
+
+// File is a parsed pipeline. Parts that had mistakes are nil, and the mistakes are in Report.
+type File struct {
+	params.Decoder
+	Name       string
+	Settings   Settings
+	SourceName string
+	Source     ops.Source
+	Sampling   order.Sampling
+	Steps      []Step
+	Outputs    []*yaml.Node
+}
+
+// Step is one entry of the graph.
+type Step struct {
+	Wiring
+	Node     *yaml.Node
+	Spec     *ops.Spec
+	Operator ops.Operator
+}
+
+// Wiring is the keys that every step has.
+type Wiring struct {
+	In  []*yaml.Node `param:"in" doc:"the fields to read; by default the previous step's out"`
+	Out []*yaml.Node `param:"out" doc:"the fields to write; by default the same as in"`
+	P   float64      `param:"p" default:"1" min:"0" max:"1" doc:"the chance that the step applies to a sample"`
+}
+
+type sections struct {
+	Name    string       `param:"name"`
+	Params  *yaml.Node   `param:"params"`
+	Source  *yaml.Node   `param:"source" required:"true" doc:"where samples come from, such as {op: image_folder, root: photos}"`
+	Graph   *yaml.Node   `param:"graph"`
+	Outputs []*yaml.Node `param:"outputs" required:"true" doc:"the fields that a batch holds, such as [image, label]"`
+}
+
+type opKey struct {
+	Op string `param:"op"`
+}
+
+// Parse reads a pipeline. It returns nil if the text is not a YAML mapping.
+func Parse(text string, origin Origin, report *diag.Report) *File {
+	root := parseYAML(text, report)
+	if root == nil {
+		return nil
+	}
+	substitute(root, origin, report)
+	file := &File{Decoder: params.Decoder{Report: report, Folder: origin.Folder}}
+	var top sections
+	file.Mapping(root, "a pipeline", &top, &file.Settings)
+	file.Name, file.Outputs = top.Name, top.Outputs
+	if top.Outputs != nil && len(top.Outputs) == 0 {
+		report.Add(params.Lookup(root, "outputs"), "outputs is empty", "list the fields that a batch holds, such as [image, label]")
+	}
+	if top.Source != nil {
+		file.parseSource(top.Source)
+	}
+	if top.Graph != nil && top.Graph.Kind != yaml.SequenceNode {
+		report.Add(top.Graph, "graph must be a list of steps", `begin each step with "- op: NAME"`)
+		file.Steps = []Step{{Node: top.Graph}}
+	} else if top.Graph != nil {
+		for _, node := range top.Graph.Content {
+			file.Steps = append(file.Steps, file.parseStep(node))
+		}
+	}
+	return file
+}
+
+func (f *File) parseSource(node *yaml.Node) {
+	spec := f.lookUp(node, true)
+	if spec == nil {
+		return
+	}
+	f.SourceName, f.Source = spec.Name, spec.New().(ops.Source)
+	// Sharding is a matter of the run and of the order alike, so it may be set in either place.
+	var sharding struct {
+		Shard bool `param:"shard" default:"true"`
+	}
+	f.Mapping(node, spec.Name, &opKey{}, f.Source, &f.Sampling, &sharding)
+	f.Settings.Shard = f.Settings.Shard && sharding.Shard
+}
+
+func (f *File) parseStep(node *yaml.Node) Step {
+	step := Step{Node: node, Spec: f.lookUp(node, false)}
+	if step.Spec == nil {
+		return step
+	}
+	if operator := step.Spec.New(); f.Mapping(node, step.Spec.Name, &opKey{}, operator, &step.Wiring) {
+		step.Operator = operator.(ops.Operator)
+	}
+	if step.Spec.UsualP > 0 && params.Lookup(node, "p") == nil {
+		f.Report.Add(params.Lookup(node, "op"), step.Spec.Name+` needs "p", the chance that it applies`,
+			fmt.Sprintf("add p: %v, as in torchvision, or p: 1 for every sample", step.Spec.UsualP))
+	}
+	return step
+}
+
+// lookUp finds the source or operator that a mapping names.
+func (f *File) lookUp(node *yaml.Node, wantSource bool) *ops.Spec {
+	role := map[bool]string{true: "source", false: "operator"}
+	var names []string
+	for _, spec := range ops.All() {
+		if spec.IsSource() == wantSource {
+			names = append(names, spec.Name)
+		}
+	}
+	if node.Kind != yaml.MappingNode || params.Lookup(node, "op") == nil {
+		first := node
+		if len(node.Content) > 0 {
+			first = node.Content[0]
+		}
+		suggestion := "write op: followed by one of " + strings.Join(names, ", ")
+		if nearest := diag.Nearest(first.Value, names); nearest != "" {
+			suggestion = fmt.Sprintf(`write "op: %s"`, nearest)
+		}
+		f.Report.Add(first, fmt.Sprintf(`"op" must name the %s here`, role[wantSource]), suggestion)
+		return nil
+	}
+	op := params.Lookup(node, "op")
+	switch spec := ops.Find(op.Value); {
+	case op.Tag == params.Unresolved:
+	case spec == nil:
+		f.Report.Add(op, fmt.Sprintf("unknown %s %q", role[wantSource], op.Value), diag.Suggest(op.Value, names))
+	case spec.IsSource() != wantSource:
+		f.Report.Add(op, fmt.Sprintf("%s is no %s", op.Value, role[wantSource]), "a source goes under source, and operators under graph")
+	default:
+		return spec
+	}
+	return nil
+}

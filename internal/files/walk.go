@@ -1,0 +1,167 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stoker-ml/stoker/internal/fault"
+)
+
+// Formats that cannot be decoded are listed too, so that such files are reported rather than silently left out.
+var imageSuffixes = []string{
+	".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff",
+	".heic", ".heif", ".avif", ".jxl", ".ppm", ".pgm",
+}
+
+// systemFolders are made by archivers, file servers and operating systems, as are names that start with a dot.
+var systemFolders = []string{"__MACOSX", "__pycache__", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information"}
+
+const (
+	keyEnd = 0
+	// Listing waits on the file system, not the CPU.
+	parallelListings = 16
+)
+
+// Folder is one class's files.
+type Folder struct {
+	Name         string
+	Count, Label int
+
+	keys string // each followed by keyEnd
+}
+
+// ListImages lists the images of each subfolder of root, in torchvision's order.
+// If no subfolder has any, root itself is the only folder, named ".".
+func ListImages(ctx context.Context, root string, log *slog.Logger) ([]Folder, error) {
+	folders, err := listClasses(ctx, root, log)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		return nil, fault.Errorf(fault.SourceUnavailable, "cannot list the images: %w", err)
+	}
+	if len(folders) == 0 {
+		return nil, fault.Errorf(fault.SourceUnavailable, "no images under %s; looked for %s in any letter case", root, strings.Join(imageSuffixes, " "))
+	}
+	return folders, nil
+}
+
+func listClasses(ctx context.Context, root string, log *slog.Logger) ([]Folder, error) {
+	resolved, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return nil, err
+	}
+	top := &directory{resolved: resolved}
+	subfolders, err := top.read()
+	if err != nil {
+		return nil, err
+	}
+	folders := make([]Folder, len(subfolders))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelListings)
+	for i, subfolder := range subfolders {
+		group.Go(func() error {
+			found, err := subfolder.walk(ctx)
+			folders[i] = gather(subfolder.key, found)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(folders, func(f Folder) bool { return f.Count > 0 }) {
+		if len(top.images) == 0 {
+			return nil, nil
+		}
+		return []Folder{gather(".", []*directory{top})}, nil
+	}
+	if len(top.images) > 0 {
+		log.Warn("images outside the class folders are left out", "count", len(top.images), "first", top.images[0])
+	}
+	for _, folder := range folders {
+		if folder.Count == 0 {
+			log.Warn("a class folder has no images, and keeps its label", "folder", folder.Name)
+		}
+	}
+	return folders, nil
+}
+
+func gather(name string, directories []*directory) Folder {
+	slices.SortFunc(directories, func(a, b *directory) int { return cmp.Compare(a.key, b.key) })
+	var keys strings.Builder
+	count := 0
+	for _, d := range directories {
+		for _, image := range d.images {
+			keys.WriteString(path.Join(d.key, image))
+			keys.WriteByte(keyEnd)
+		}
+		count, d.images = count+len(d.images), nil
+	}
+	return Folder{Name: name, Count: count, keys: keys.String()}
+}
+
+type directory struct {
+	parent   *directory
+	key      string // the path under the root, with forward slashes
+	resolved string // the path without symbolic links
+	images   []string
+}
+
+// walk reads d and everything below it.
+func (d *directory) walk(ctx context.Context) ([]*directory, error) {
+	found := []*directory{d}
+	for i := 0; i < len(found) && ctx.Err() == nil; i++ {
+		below, err := found[i].read()
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, below...)
+	}
+	return found, ctx.Err()
+}
+
+// read fills in d's images and returns its subfolders, both sorted.
+func (d *directory) read() ([]*directory, error) {
+	entries, err := os.ReadDir(d.resolved)
+	var below []*directory
+	for _, entry := range entries {
+		name := entry.Name()
+		if strings.HasPrefix(name, ".") || slices.Contains(systemFolders, name) {
+			continue
+		}
+		if !entry.IsDir() && slices.Contains(imageSuffixes, strings.ToLower(filepath.Ext(name))) {
+			d.images = append(d.images, name)
+		} else if resolved, isFolder := d.enter(entry); isFolder {
+			below = append(below, &directory{parent: d, key: path.Join(d.key, name), resolved: resolved})
+		}
+	}
+	return below, err
+}
+
+// enter resolves an entry that is a folder, or a link to one that does not lead back above d.
+func (d *directory) enter(entry fs.DirEntry) (resolved string, isFolder bool) {
+	resolved = filepath.Join(d.resolved, entry.Name())
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return resolved, entry.IsDir()
+	}
+	resolved, err := filepath.EvalSymlinks(resolved)
+	if err != nil {
+		return "", false
+	}
+	for above := d; above != nil; above = above.parent {
+		if relative, err := filepath.Rel(resolved, above.resolved); err == nil && filepath.IsLocal(relative) {
+			return "", false
+		}
+	}
+	info, err := os.Stat(resolved)
+	return resolved, err == nil && info.IsDir()
+}

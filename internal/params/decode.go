@@ -1,0 +1,137 @@
+package params
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/stoker-ml/stoker/internal/diag"
+)
+
+// Tags of scalars that came from a substituted parameter. Such text takes the type that its place needs.
+const (
+	FromFile   = "!from-file"
+	FromCaller = "!from-caller" // a relative path in it starts at the working folder
+	Unresolved = "!unresolved"  // the substitution failed, and has been reported
+)
+
+// Mistake is a wrong value, with advice.
+type Mistake struct {
+	Param, Message, Suggestion string
+
+	at *yaml.Node
+}
+
+func (m *Mistake) Error() string {
+	if m.Suggestion == "" {
+		return m.Message
+	}
+	return m.Message + "; " + m.Suggestion
+}
+
+// Decoder fills structs from the mappings of one file.
+type Decoder struct {
+	Report *diag.Report
+	// Folder is where the file's relative paths start.
+	Folder string
+}
+
+// Mapping shares out the keys of a mapping among targets, and reports whether every value could be set.
+// Owner names the mapping in messages. A target with a method Check() error has it called afterwards.
+func (d Decoder) Mapping(mapping *yaml.Node, owner string, targets ...any) bool {
+	var names []string
+	for _, target := range targets {
+		for _, param := range Of(target) {
+			names = append(names, param.Name)
+		}
+	}
+	var misspelt []string
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if key := pair[0]; !slices.Contains(names, key.Value) {
+			d.Report.Add(key, fmt.Sprintf("%s has no key %q", owner, key.Value), diag.Suggest(key.Value, names))
+			misspelt = append(misspelt, diag.Nearest(key.Value, names))
+		}
+	}
+	complete := true
+	for _, target := range targets {
+		complete = d.fill(mapping, owner, target, misspelt) && complete
+	}
+	return complete
+}
+
+func (d Decoder) fill(mapping *yaml.Node, owner string, target any, misspelt []string) bool {
+	SetDefaults(target)
+	complete := true
+	for _, param := range Of(target) {
+		node := Lookup(mapping, param.Name)
+		if node != nil {
+			if err := param.set(param.in(target), node, d.Folder); err != nil {
+				d.Blame(mapping, err)
+				complete = false
+			}
+		} else if param.Required {
+			if !slices.Contains(misspelt, param.Name) {
+				d.Report.Add(mapping, fmt.Sprintf("%s needs %q", owner, param.Name), param.Name+" is "+param.Doc)
+			}
+			complete = false
+		}
+	}
+	if checker, checks := target.(interface{ Check() error }); checks && complete {
+		if err := checker.Check(); err != nil {
+			d.Blame(mapping, err)
+			return false
+		}
+	}
+	return complete
+}
+
+// Blame reports an error at the part of a mapping that it concerns.
+func (d Decoder) Blame(mapping *yaml.Node, err error) {
+	mistake, located := errors.AsType[*Mistake](err)
+	if !located {
+		mistake = &Mistake{Message: err.Error()}
+	}
+	for _, at := range []*yaml.Node{mistake.at, Lookup(mapping, mistake.Param), Lookup(mapping, "op"), mapping} {
+		if at != nil {
+			if at.Tag != Unresolved {
+				d.Report.Add(at, mistake.Message, mistake.Suggestion)
+			}
+			return
+		}
+	}
+}
+
+// Lookup returns the value of a key in a mapping, or nil if the key is absent or has no value.
+func Lookup(mapping *yaml.Node, key string) *yaml.Node {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if pair[0].Value == key && pair[1].Tag != "!!null" {
+			return pair[1]
+		}
+	}
+	return nil
+}
+
+// SetDefaults gives every parameter of target that has a default that value.
+func SetDefaults(target any) {
+	for _, param := range Of(target) {
+		if param.Default == "" {
+			continue
+		}
+		if err := Set(target, param.Name, param.Default); err != nil {
+			panic(fmt.Sprintf("%T declares a wrong default: %v", target, err))
+		}
+	}
+}
+
+// Set gives one parameter of target a value from the caller, checked as the file's would be.
+func Set(target any, name, text string) error {
+	var names []string
+	for _, param := range Of(target) {
+		if names = append(names, param.Name); param.Name == name {
+			return param.set(param.in(target), &yaml.Node{Kind: yaml.ScalarNode, Tag: FromCaller, Value: text}, "")
+		}
+	}
+	return &Mistake{Message: fmt.Sprintf("there is no setting %q", name), Suggestion: diag.Suggest(name, names)}
+}

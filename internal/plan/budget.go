@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/tensor"
+)
+
+// Budget shares out the cores and the memory limit. Sizes are in bytes.
+type Budget struct {
+	Workers, Prefetch int
+	Limit             int64
+	// Batches is for those between the workers and the trainer.
+	Batches int64
+	// PerWorker is the scratch memory that each worker may keep. Samples that need more share LargeSamples.
+	PerWorker, LargeSamples int64
+	// Caches is for seek indexes and cache steps.
+	Caches int64
+}
+
+// Host is what this process may use of its machine.
+type Host struct {
+	Cores  int
+	Memory int64
+}
+
+const (
+	// defaultShare is the part of a process's memory that is Stoker's when the pipeline sets no limit.
+	defaultShare = 4
+	// minScratch is enough for one worker to decode an ordinary photograph's crop.
+	minScratch = 4 << 20
+	// maxScratch keeps a worker from holding on to the buffers of a rare giant.
+	maxScratch = 256 << 20
+	mebibyte   = 1 << 20
+)
+
+// Budget sizes the buffers for a host, given the memory that the dataset's index takes.
+// What the pipeline leaves automatic shrinks to fit; what it sets must fit as it is.
+func (p *Plan) Budget(host Host, index int64) (Budget, error) {
+	settings := &p.Settings
+	limit := cmp.Or(int64(settings.MemoryLimit), host.Memory/defaultShare)
+	batch := int64(max(p.SampleBytes(), 0)) * int64(settings.BatchSize)
+	scratch := func(workers int) int64 { return int64(2*workers) * minScratch }
+
+	workers, prefetch := max(settings.Workers, 1), max(settings.Prefetch, 1)
+	need := index + int64(prefetch)*batch + scratch(workers)
+	if need > limit {
+		return Budget{}, fault.Errorf(fault.OutOfMemory,
+			"this pipeline needs %d MiB (%d prefetched of %s a batch, %s for workers, %s for the list of samples), but memory_limit is %s; raise it, or lower batch_size",
+			(need+mebibyte-1)/mebibyte, prefetch, bytes(batch), bytes(scratch(workers)), bytes(index), bytes(limit))
+	}
+	spare := limit - need
+	if settings.Workers == 0 {
+		workers += int(min(int64(host.Cores-1), spare/scratch(1)))
+		spare -= scratch(workers - 1)
+	}
+	if settings.Prefetch == 0 {
+		// One batch being finished, one being begun, one waiting; and more where many workers get through a batch at once.
+		wanted := 3 + workers/4 + workers/settings.BatchSize
+		prefetch += int(min(int64(wanted-1), spare/max(batch, 1)))
+		spare -= int64(prefetch-1) * batch
+	}
+	budget := Budget{Workers: workers, Prefetch: prefetch, Limit: limit, Batches: int64(prefetch) * max(batch, 1)}
+	if p.SampleBytes() == tensor.Varies {
+		budget.Batches += spare / 2
+		spare -= spare / 2
+	}
+	budget.PerWorker = min(minScratch+spare/8/int64(workers), maxScratch)
+	budget.LargeSamples = scratch(workers)/2 + spare/8
+	budget.Caches = spare - spare/4
+	return budget, nil
+}
+
+func bytes(n int64) string { return humanize.IBytes(uint64(n)) }

@@ -1,0 +1,38 @@
+package ops
+
+import (
+	"context"
+	"log/slog"
+)
+
+// Source is where a pipeline's samples come from.
+type Source interface {
+	// Fields names what each sample has, without reading data.
+	Fields() []NamedField
+	Open(ctx context.Context, log *slog.Logger) (Dataset, error)
+}
+
+// NamedField is one field of a source.
+type NamedField struct {
+	Name string
+	Field
+}
+
+// Dataset is an open source. Its methods are called from many workers at once.
+type Dataset interface {
+	Len() int
+	// Key names a sample in a way that survives moving the dataset.
+	Key(index int) string
+	// Read returns the bytes of one field, numbered as in Fields, in buffer if they fit there.
+	Read(index, field int, buffer []byte) ([]byte, error)
+	// Label is the sample's class.
+	Label(index int) int
+	// Classes names the labels, if they have names.
+	Classes() []string
+	// Cost is the sample's size in bytes, or 0 while that is unknown. Large samples are started first.
+	Cost(index int) int64
+	// Location identifies the data on this host, and so its stored indexes.
+	Location() string
+	// Memory is the number of bytes that the dataset's own index holds.
+	Memory() int64
+}
