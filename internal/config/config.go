@@ -64,7 +64,7 @@ type opKey struct {
 
 // Parse reads a pipeline. It returns nil if the text is not a YAML mapping.
 func Parse(text string, origin Origin, report *diag.Report) *File {
-	root := parseYAML(text, report)
+	root := parseYAML(diag.Plain(text), report)
 	if root == nil {
 		return nil
 	}
@@ -72,6 +72,9 @@ func Parse(text string, origin Origin, report *diag.Report) *File {
 	file := &File{Decoder: params.Decoder{Report: report, Folder: origin.Folder}}
 	var top sections
 	file.Mapping(root, "a pipeline", &top, &file.Settings)
+	if err := file.Settings.Check(); err != nil { // also when another setting is wrong
+		file.Blame(root, err)
+	}
 	file.Name, file.Outputs = top.Name, top.Outputs
 	if top.Outputs != nil && len(top.Outputs) == 0 {
 		report.Add(params.Lookup(root, "outputs"), "outputs is empty", "list the fields that a batch holds, such as [image, label]")

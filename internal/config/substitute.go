@@ -16,16 +16,18 @@ import (
 var reference = regexp.MustCompile(`\$\$|\$\{[^}]*\}|\$[A-Za-z_]\w*`)
 
 // maxSubstituted stops parameters that are built from each other from growing without bound.
-const maxSubstituted = 1 << 16
+// It counts the bytes and the values that substitution adds to a file.
+const maxSubstituted = 1 << 22
 
 type substitution struct {
 	values map[string]*yaml.Node
 	report *diag.Report
+	added  int
 }
 
 // substitute replaces ${name} and $name throughout root, by the caller's value or else the file's default.
 func substitute(root *yaml.Node, origin Origin, report *diag.Report) {
-	s := substitution{values: map[string]*yaml.Node{}, report: report}
+	s := &substitution{values: map[string]*yaml.Node{}, report: report}
 	declared := params.Lookup(root, "params")
 	if declared != nil && declared.Kind != yaml.MappingNode {
 		report.Add(declared, "params must be a mapping", "write one line for each: name: default")
@@ -46,7 +48,7 @@ func substitute(root *yaml.Node, origin Origin, report *diag.Report) {
 	}
 }
 
-func (s substitution) declare(key, value *yaml.Node, origin Origin) {
+func (s *substitution) declare(key, value *yaml.Node, origin Origin) {
 	name := key.Value
 	if given, isGiven := origin.Params[name]; isGiven {
 		value = &yaml.Node{Kind: yaml.ScalarNode, Tag: params.FromCaller, Value: given}
@@ -54,15 +56,15 @@ func (s substitution) declare(key, value *yaml.Node, origin Origin) {
 		s.report.Add(key, fmt.Sprintf("the parameter %q needs a value", name),
 			fmt.Sprintf("give it with --set %s=VALUE, or with engine.Set in Go", name))
 		value.Tag = params.Unresolved
-	} else if value.Kind == yaml.ScalarNode {
+	} else {
 		s.expand(value)
 	}
 	s.values[name] = value
 }
 
-func (s substitution) names() []string { return slices.Sorted(maps.Keys(s.values)) }
+func (s *substitution) names() []string { return slices.Sorted(maps.Keys(s.values)) }
 
-func (s substitution) expand(node *yaml.Node) {
+func (s *substitution) expand(node *yaml.Node) {
 	for _, child := range node.Content {
 		s.expand(child)
 	}
@@ -72,14 +74,15 @@ func (s substitution) expand(node *yaml.Node) {
 	original := *node
 	leading := s.values[nameIn(reference.FindString(node.Value))]
 	if leading != nil && leading.Kind != yaml.ScalarNode && reference.FindString(node.Value) == node.Value {
-		*node = *leading
+		if node.Tag = params.Unresolved; s.admit(leading, node) {
+			*node = *leading
+		}
 		return
 	}
 	node.Tag = params.FromFile
 	if leading != nil && leading.Tag == params.FromCaller && node.Value[0] == '$' {
 		node.Tag = params.FromCaller
 	}
-	length := 0
 	node.Value = reference.ReplaceAllStringFunc(node.Value, func(match string) string {
 		name := nameIn(match)
 		switch value := s.values[name]; {
@@ -90,15 +93,24 @@ func (s substitution) expand(node *yaml.Node) {
 				diag.Suggest(name, s.names())+" (a dollar sign itself is written $$)")
 		case value.Kind != yaml.ScalarNode:
 			s.report.Add(&original, fmt.Sprintf("the parameter %q is a list or a mapping, and cannot be part of a text", name), "")
-		case length+len(value.Value) > maxSubstituted:
-			s.report.Add(&original, fmt.Sprintf("this value grows past %d bytes", maxSubstituted), "")
-		case value.Tag != params.Unresolved:
-			length += len(value.Value)
+		case value.Tag != params.Unresolved && s.admit(value, &original):
 			return value.Value
 		}
 		node.Tag = params.Unresolved
 		return match
 	})
+}
+
+// admit counts a value against maxSubstituted, and reports the place where that is first passed.
+func (s *substitution) admit(value, at *yaml.Node) bool {
+	if s.added > maxSubstituted {
+		return false
+	}
+	if s.added += 1 + len(value.Value); s.added > maxSubstituted {
+		s.report.Add(at, "the parameters grow past 4 MiB here", "build them from fewer copies of each other")
+		return false
+	}
+	return !slices.ContainsFunc(value.Content, func(child *yaml.Node) bool { return !s.admit(child, at) })
 }
 
 func nameIn(reference string) string { return strings.Trim(reference, "${} ") }

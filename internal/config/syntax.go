@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,7 +11,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/stoker-ml/stoker/internal/diag"
-	"github.com/stoker-ml/stoker/internal/params"
 )
 
 // parseYAML returns the file's one document as a plain tree, or nil after reporting why it cannot.
@@ -28,7 +26,7 @@ func parseYAML(text string, report *diag.Report) *yaml.Node {
 	case documents[0].Kind != yaml.MappingNode:
 		report.Add(documents[0], "a pipeline is a mapping with the keys source, graph and outputs", "stoker init NAME writes one to start from")
 	default:
-		return expandAliases(documents[0])
+		return expandAliases(documents[0], report)
 	}
 	return nil
 }
@@ -42,49 +40,16 @@ func readDocuments(text string) ([]*yaml.Node, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		// Only decoding to plain values makes the library refuse alias bombs, cycles and repeated keys.
-		var plain any
-		if err := document.Decode(&plain); err != nil {
-			return nil, err
-		}
-		if plain != nil {
+		if document.Content[0].Tag != "!!null" {
 			documents = append(documents, document.Content[0])
 		}
 	}
 }
 
-// expandAliases copies a tree, replacing aliases and merge keys by what they stand for.
-func expandAliases(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return expandAliases(node.Alias)
-	}
-	expanded := *node
-	expanded.Content = nil
-	for _, child := range node.Content {
-		expanded.Content = append(expanded.Content, expandAliases(child))
-	}
-	at := slices.IndexFunc(expanded.Content, func(child *yaml.Node) bool { return child.Tag == "!!merge" })
-	if node.Kind != yaml.MappingNode || at < 0 || at%2 != 0 {
-		return &expanded
-	}
-	merged := []*yaml.Node{expanded.Content[at+1]}
-	if merged[0].Kind == yaml.SequenceNode {
-		merged = merged[0].Content
-	}
-	expanded.Content = slices.Delete(expanded.Content, at, at+2)
-	for _, mapping := range merged {
-		for pair := range slices.Chunk(mapping.Content, 2) {
-			if params.Lookup(&expanded, pair[0].Value) == nil {
-				expanded.Content = append(expanded.Content, pair...)
-			}
-		}
-	}
-	return &expanded
-}
-
 var (
-	libraryError   = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
+	libraryError   = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 	bracedInFlow   = regexp.MustCompile(`[\[{,][^"'#]*?(\$\{(\w+)\})`)
+	noBreakSpace   = regexp.MustCompile(`^([ -]*(?:\w+:)?)\x{a0}`)
 	tabIndentation = regexp.MustCompile(`^ *\t`)
 )
 
@@ -110,14 +75,35 @@ func reportSyntax(text string, err error, report *diag.Report) {
 	}
 	source := lines[line-1]
 	at := &yaml.Node{Line: line, Column: len(source) - len(strings.TrimLeft(source, " ")) + 1}
-	message, suggestion := "not valid YAML: "+parts[2], "check the indentation, the brackets and the space after each colon"
+	message, suggestion := "not valid YAML: "+parts[2], syntaxAdvice(source, parts[2])
 	if match := bracedInFlow.FindStringSubmatchIndex(source); match != nil {
 		at.Column, at.Value = utf8.RuneCountInString(source[:match[2]])+1, source[match[2]:match[3]]
 		message, suggestion = "YAML forbids a bare "+at.Value+" inside brackets", "write $"+source[match[4]:match[5]]
-	} else if tabIndentation.MatchString(source) {
-		suggestion = "indent with spaces; YAML forbids tabs there"
-	} else if strings.Contains(parts[2], "already defined") {
-		suggestion = `remove one of them, or begin a new step with "- op:"`
+	}
+	// Text pasted from a web page has these, and the library stumbles only on a later line.
+	for i, earlier := range lines[:line] {
+		if before := noBreakSpace.FindStringSubmatch(earlier); before != nil {
+			at = &yaml.Node{Line: i + 1, Column: utf8.RuneCountInString(before[1]) + 1}
+			message, suggestion = "YAML does not take this no-break space for a space", "type an ordinary space"
+			break
+		}
 	}
 	report.Add(at, message, suggestion)
+}
+
+// syntaxAdvice guesses the cause of the library's complaint about a line.
+func syntaxAdvice(line, complaint string) string {
+	switch {
+	case tabIndentation.MatchString(line):
+		return "indent with spaces; YAML forbids tabs there"
+	case strings.HasPrefix(line, "```"):
+		return "remove Markdown's ``` lines"
+	case strings.Contains(complaint, "UTF-8"), strings.Contains(complaint, "control characters"):
+		return "a pipeline is text; save it as UTF-8"
+	case strings.Contains(complaint, "anchor"), strings.Contains(line, " *"):
+		return "a value that begins with * is an alias: define it above with &, or put the value in quotes"
+	case strings.Contains(line, `"`) && strings.Contains(line, `\`):
+		return "a backslash is an escape inside double quotes; use single quotes, or forward slashes"
+	}
+	return "check the indentation, the brackets and the space after each colon"
 }

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"github.com/stoker-ml/stoker/internal/fault"
@@ -30,13 +33,30 @@ func (p Problem) String() string {
 	if p.Line == 0 {
 		fmt.Fprintf(&text, "%s: %s", p.File, p.Message)
 	} else {
+		excerpt, caret := p.clipped()
 		fmt.Fprintf(&text, "%s:%d:%d: %s\n%5d | %s\n      | %s%s", p.File, p.Line, p.Column, p.Message,
-			p.Line, p.Excerpt, strings.Repeat(" ", p.Column-1), strings.Repeat("^", max(p.width, 1)))
+			p.Line, excerpt, strings.Repeat(" ", caret), strings.Repeat("^", min(max(p.width, 1), margin)))
 	}
 	if p.Suggestion != "" {
 		fmt.Fprintf(&text, "\n      = %s", p.Suggestion)
 	}
 	return text.String()
+}
+
+// margin is the most characters that are shown on either side of a problem.
+const margin = 100
+
+// clipped returns the excerpt as a terminal can show it, and the number of characters before the problem.
+func (p Problem) clipped() (excerpt string, caret int) {
+	line := []rune(p.Excerpt)
+	at := min(max(p.Column-1, 0), len(line))
+	line = line[max(at-margin, 0):min(at+margin, len(line))]
+	for i, character := range line {
+		if unicode.IsControl(character) {
+			line[i] = ' '
+		}
+	}
+	return string(line), min(at, margin)
 }
 
 // Problems is every mistake in a file, in the order of its lines.
@@ -62,8 +82,13 @@ type Report struct {
 
 // NewReport starts a report on a file with the given name and text.
 func NewReport(file, text string) *Report {
-	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\t", " ").Replace(text)
-	return &Report{file: file, lines: strings.Split(text, "\n")}
+	return &Report{file: file, lines: strings.Split(Plain(text), "\n")}
+}
+
+// Plain returns a file's text as UTF-8 with Unix line ends, which is what lines and columns count in.
+func Plain(text string) string {
+	text, _, _ = transform.String(encoding.BOMOverride(transform.Nop), text) // what cannot be decoded is replaced
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 // Add records a problem at a node, or with the whole file if the node is nil.
@@ -72,11 +97,23 @@ func (r *Report) Add(at *yaml.Node, message, suggestion string) {
 	if at != nil && at.Line > 0 && len(r.problems) < maxProblems {
 		problem.Line, problem.Column = min(at.Line, len(r.lines)), at.Column
 		problem.Excerpt = r.lines[problem.Line-1]
-		problem.width = min(utf8.RuneCountInString(at.Value), utf8.RuneCountInString(problem.Excerpt)-at.Column+1)
+		problem.width = width(problem.Excerpt, at)
 	}
 	if len(r.problems) < maxProblems && !slices.Contains(r.problems, problem) {
 		r.problems = append(r.problems, problem)
 	}
+}
+
+// width is the length of a value as its line spells it, which quotes and parameters make differ from the value's own.
+func width(line string, at *yaml.Node) int {
+	characters := []rune(line)
+	rest := string(characters[min(at.Column-1, len(characters)):])
+	for _, spelling := range []string{at.Value, `"` + at.Value + `"`, "'" + at.Value + "'"} {
+		if strings.HasPrefix(rest, spelling) {
+			return utf8.RuneCountInString(spelling)
+		}
+	}
+	return utf8.RuneCountInString(rest[:strings.IndexAny(rest+" ", " ,]")])
 }
 
 // Err returns the problems as an invalid_pipeline error, or nil if there are none.

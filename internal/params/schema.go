@@ -14,7 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// Path is a file or folder. Decoding makes it absolute.
+// Path is a file or folder. Decoding makes it absolute, and takes a leading ~/ for the home folder.
 type Path string
 
 // Bytes is an amount of memory, written like 512MiB or 2GB.

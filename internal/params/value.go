@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -42,13 +43,13 @@ func (p Param) set(value reflect.Value, node *yaml.Node, folder string) error {
 // reparse gives substituted text the structure that it spells, at the place where it is used.
 func reparse(node *yaml.Node) *yaml.Node {
 	var document yaml.Node
-	if node.Tag != FromCaller && node.Tag != FromFile ||
+	if node.Kind != yaml.ScalarNode || node.Tag != FromCaller && node.Tag != FromFile ||
 		yaml.Unmarshal([]byte(node.Value), &document) != nil || len(document.Content) == 0 || document.Content[0].Kind == yaml.ScalarNode {
 		return node
 	}
 	parsed := document.Content[0]
 	for _, part := range append([]*yaml.Node{parsed}, parsed.Content...) {
-		part.Line, part.Column = node.Line, node.Column
+		part.Line, part.Column, part.Tag = node.Line, node.Column, node.Tag
 	}
 	return parsed
 }
@@ -62,12 +63,16 @@ func (p Param) setList(list reflect.Value, node *yaml.Node, folder string) error
 	if node.Kind == yaml.MappingNode || len(lengths) > 0 && !slices.Contains(lengths, strconv.Itoa(len(items))) {
 		return p.wrong(node)
 	}
-	list.Set(reflect.MakeSlice(list.Type(), len(items), len(items)))
+	decoded := reflect.MakeSlice(list.Type(), len(items), len(items))
 	for i, item := range items {
-		if err := p.set(list.Index(i), item, folder); err != nil {
+		if item.Kind != yaml.ScalarNode {
+			return &Mistake{at: item, Message: p.Name + " cannot hold a list or a mapping", Suggestion: p.Name + " takes " + p.Accepts()}
+		}
+		if err := p.set(decoded.Index(i), item, folder); err != nil {
 			return err
 		}
 	}
+	list.Set(decoded)
 	return nil
 }
 
@@ -90,6 +95,9 @@ func (p Param) setScalar(value reflect.Value, node *yaml.Node, folder string) bo
 	text := node.Value
 	switch target := value.Addr().Interface().(type) {
 	case *Path:
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(text, "~/") {
+			text = filepath.Join(home, text[1:])
+		}
 		if node.Tag != FromCaller && !filepath.IsAbs(text) {
 			text = filepath.Join(folder, text)
 		}

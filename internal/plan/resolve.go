@@ -60,6 +60,8 @@ func (s *scope) find(node *yaml.Node) *Value {
 		suggestion := diag.Suggest(node.Value, slices.Sorted(maps.Keys(s.named)))
 		if node.Value == "image" && len(s.file.Steps) == 0 {
 			suggestion = "add a graph that begins with - op: decode_image"
+		} else if strings.Contains(node.Value, ",") {
+			suggestion = fmt.Sprintf("a list goes in square brackets: [%s]", node.Value)
 		}
 		s.file.Report.Add(node, fmt.Sprintf("there is no field %q at this point", node.Value), suggestion)
 	}
@@ -68,10 +70,7 @@ func (s *scope) find(node *yaml.Node) *Value {
 
 func (s *scope) connect(parsed config.Step) {
 	if parsed.Spec == nil {
-		s.unsure = true
-		for _, name := range s.previous {
-			s.named[name] = &Value{Name: name}
-		}
+		s.loseTrack()
 		return
 	}
 	step := &Step{Step: parsed}
@@ -79,7 +78,7 @@ func (s *scope) connect(parsed config.Step) {
 	if len(in) != len(out) || len(in) == 0 {
 		s.file.Blame(step.Node, &params.Mistake{Param: "out", Suggestion: "name one field in out for each in in",
 			Message: fmt.Sprintf("%s reads %d fields and writes %d", step.Spec.Name, len(in), len(out))})
-		s.unsure = true
+		s.loseTrack()
 		return
 	}
 	s.previous = nil
@@ -87,7 +86,9 @@ func (s *scope) connect(parsed config.Step) {
 		input := s.find(node)
 		value := &Value{Name: out[i].Value, Step: step, Input: input, Random: input.Random || step.Draws()}
 		value.Field = s.infer(step, input, node)
-		if slices.Contains(carried, value.Name) || slices.Contains(s.previous, value.Name) || !fieldName.MatchString(value.Name) {
+		// A name that is only inherited from in has been judged there.
+		misnamed := out[i] != node && out[i].Tag != params.Unresolved && (slices.Contains(carried, value.Name) || !fieldName.MatchString(value.Name))
+		if misnamed || slices.Contains(s.previous, value.Name) {
 			s.file.Report.Add(out[i], fmt.Sprintf("a field cannot be named %q here", value.Name),
 				"use letters, digits and underscores, name each field once, and avoid "+strings.Join(carried, ", "))
 		}
@@ -97,6 +98,14 @@ func (s *scope) connect(parsed config.Step) {
 		s.define(value)
 	}
 	s.Steps = append(s.Steps, step)
+}
+
+// loseTrack passes over a step whose effect is unknown.
+func (s *scope) loseTrack() {
+	s.unsure = true
+	for _, name := range s.previous {
+		s.named[name] = &Value{Name: name}
+	}
 }
 
 // wiring returns the step's in and out, with defaults placed at its op.
