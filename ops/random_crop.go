@@ -1,8 +1,12 @@
 package ops
 
 import (
+	"fmt"
+	"image"
+
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 func init() {
@@ -25,10 +29,29 @@ func (o *randomCrop) Infer(in Field) (Field, error) {
 	if len(o.Fill) > 1 && len(in.Shape) == 3 && in.Shape[2]*in.DType.Size() != len(o.Fill) {
 		return in, &Mistake{Param: "fill", Message: "a colour fill needs an 8-bit RGB image", Suggestion: "give one level"}
 	}
+	if in.Shape.Elements() != tensor.Varies {
+		// The size is known, so a crop that no sample can give is a mistake in the pipeline.
+		var img Image
+		img.Begin(image.Pt(in.Shape[1], in.Shape[0]), false, true)
+		if err := o.pad(&img); err != nil {
+			return in, &Mistake{Param: "size", Message: err.Error(), Suggestion: tooSmallAdvice}
+		}
+	}
 	return withSize(in, o.Size.point()), nil
 }
 
+const tooSmallAdvice = "set pad_if_needed: true, or resize first"
+
 func (o *randomCrop) Describe(img *Image, random *Random) error {
+	if err := o.pad(img); err != nil {
+		return fault.Unsupported.Errorf("%v; %s", err, tooSmallAdvice)
+	}
+	img.Crop(placeAnywhere(o.Size.point(), img.Size(), random))
+	return nil
+}
+
+// pad adds the padding, and fails if the crop still does not fit.
+func (o *randomCrop) pad(img *Image) error {
 	crop, sides := o.Size.point(), len(o.Padding)
 	left, top, right, bottom := o.Padding[0], o.Padding[1%sides], o.Padding[2%sides], o.Padding[3%sides]
 	if o.PadIfNeeded {
@@ -38,11 +61,8 @@ func (o *randomCrop) Describe(img *Image, random *Random) error {
 		left, top, right, bottom = left+shortX, top+shortY, right+shortX, bottom+shortY
 	}
 	img.Pad(left, top, right, bottom, o.Border, o.Fill)
-	size := img.Size()
-	if size.X < crop.X || size.Y < crop.Y {
-		return fault.Unsupported.Errorf("the image is %d wide and %d high, and the crop %d by %d; set pad_if_needed: true, or resize first",
-			size.X, size.Y, crop.X, crop.Y)
+	if size := img.Size(); size.X < crop.X || size.Y < crop.Y {
+		return fmt.Errorf("the image is %d wide and %d high, and the crop %d by %d", size.X, size.Y, crop.X, crop.Y)
 	}
-	img.Crop(placeAnywhere(crop, size, random))
 	return nil
 }

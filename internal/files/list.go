@@ -37,7 +37,7 @@ func ReadWeights(path string) (map[string]float64, error) {
 	for line := range text.Lines() {
 		key, value := line.Pair()
 		weight, err := strconv.ParseFloat(value, 64)
-		if err != nil || key == "" || weight < 0 || math.IsNaN(weight) {
+		if err != nil || key == "" || weight < 0 || math.IsNaN(weight) || math.IsInf(weight, 0) {
 			return nil, text.Errorf(line, "expected a key, then a space or a tab, then a weight of 0 or more")
 		}
 		if earlier, repeated := weights[key]; repeated && earlier != weight {
