@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,12 +49,15 @@ func execute(ctx context.Context) error {
 		Long:          "Stoker reads, decodes and augments training data, fast and reproducibly.\nPIPELINE is a YAML file, or the name of a shipped pipeline: " + shippedNames() + ".",
 		SilenceErrors: true, SilenceUsage: true,
 	}
+	if build, known := debug.ReadBuildInfo(); known {
+		root.Version = build.Main.Version
+	}
 	root.AddCommand(runCommand(), checkCommand(), explainCommand(), scanCommand(), classesCommand(), opsCommand(), initCommand())
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		return wrongCall("%w; see %s --help", err, command.CommandPath())
+		return wrongCall("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
 	}
 	return err
 }

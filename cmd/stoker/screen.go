@@ -69,12 +69,16 @@ func (h noteHandler) WithAttrs([]slog.Attr) slog.Handler             { return h 
 func (h noteHandler) WithGroup(string) slog.Handler                  { return h }
 
 func (h noteHandler) Handle(_ context.Context, record slog.Record) error {
-	var details []string
+	line, separator := record.Message, ": "
 	record.Attrs(func(attr slog.Attr) bool {
-		details = append(details, strings.ReplaceAll(attr.Key, "_", " ")+" "+printable(attr.Value.String()))
+		if attr.Key == "because" {
+			separator = ", "
+		}
+		line += separator + strings.ReplaceAll(attr.Key, "_", " ") + " " + printable(attr.Value.String())
+		separator = ", "
 		return true
 	})
-	h.screen.printf("stoker: %s: %s\n", record.Message, strings.Join(details, ", "))
+	h.screen.printf("stoker: %s\n", line)
 	return nil
 }
 

@@ -4,7 +4,6 @@ package reference
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/stoker-ml/stoker/internal/config"
 	"github.com/stoker-ml/stoker/internal/order"
@@ -15,16 +14,18 @@ import (
 // List names every source and operator, with the first sentence of its description.
 func List() string {
 	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	width := 0
+	for _, spec := range ops.All() {
+		width = max(width, len(spec.Name))
+	}
 	for _, sources := range []bool{true, false} {
-		_, _ = fmt.Fprintln(table, map[bool]string{true: "Sources\t", false: "\t\nOperators\t"}[sources])
+		text.WriteString(map[bool]string{true: "Sources\n", false: "\nOperators\n"}[sources])
 		for _, spec := range ops.All() {
 			if summary, _, _ := strings.Cut(spec.Doc, ". "); spec.IsSource() == sources {
-				_, _ = fmt.Fprintf(table, "  %s\t%s\n", spec.Name, strings.TrimSuffix(summary, "."))
+				fmt.Fprintf(&text, "  %-*s  %s\n", width, spec.Name, strings.TrimSuffix(summary, "."))
 			}
 		}
 	}
-	_ = table.Flush() // a strings.Builder does not fail
 	return text.String()
 }
 

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/stoker-ml/stoker/internal/simcuda"
+	"github.com/stoker-ml/stoker/internal/testenv"
+	"github.com/stoker-ml/stoker/pipelines"
+)
+
+// branches has what the shipped pipelines lack: several outputs and passes, a cache, borders and other types.
+const branches = `
+params: {data: }
+source: {op: image_folder, root: $data, shuffle: true}
+graph:
+  - {op: decode_image, mode: gray, reduce_to: 40, out: gray}
+  - {op: random_resized_crop, size: [17, 33], interpolation: lanczos}
+  - {op: normalize, dtype: bfloat16}
+  - {op: decode_image, dtype: uint16, out: deep}
+  - {op: random_crop, size: 19, pad_if_needed: true}
+  - op: decode_image
+  - {op: random_crop, size: 40, padding: 30, padding_mode: reflect, out: patch}
+  - {op: resize, size: 48, in: image, interpolation: bicubic}
+  - op: cache
+  - {op: flip, p: 0.5, direction: vertical}
+  - {op: random_resized_crop, size: 40, p: 0.7}
+  - {op: center_crop, size: 40}
+  - {op: flip, p: 0.5, in: [image, patch]}
+  - {op: normalize, in: image, dtype: float16, layout: hwc}
+outputs: [image, patch, gray, deep, label]
+`
+
+func digestOf(t *testing.T, pipeline, data string, flags ...string) string {
+	t.Helper()
+	return stoker(t, append([]string{"run", pipeline, "--set", "data=" + data, "--digest", "--device", "cpu"}, flags...)...)
+}
+
+// buildForV3 builds the command with the instructions that let the compiler fuse multiplications and additions.
+func buildForV3(t *testing.T) string {
+	if runtime.GOARCH != "amd64" || !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI2 {
+		t.Skip("this CPU cannot run a GOAMD64=v3 build")
+	}
+	binary := filepath.Join(t.TempDir(), "stoker.exe")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, ".")
+	build.Env = append(os.Environ(), "GOAMD64=v3")
+	succeed(t, build)
+	return binary
+}
+
+func TestDigestDependsOnNoSetting(t *testing.T) {
+	t.Parallel()
+	t.Run("testdata", func(t *testing.T) { compareSettings(t, repository(t, "testdata", "images", "star")) })
+	t.Run("imagenet", func(t *testing.T) {
+		paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t, "imagenet"), "*", "*")) // the pattern is valid
+		data := t.TempDir()
+		for part := range slices.Chunk(paths, len(paths)/10) {
+			if err := os.Symlink(part[0], filepath.Join(data, filepath.Base(part[0]))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		compareSettings(t, data)
+	})
+}
+
+func compareSettings(t *testing.T, data string) {
+	want := map[string]string{}
+	for _, pipeline := range []string{"imagenet-train", "imagenet-val", pipelineFile(t, branches)} {
+		want[pipeline] = digestOf(t, pipeline, data, "--epochs", "2", "--workers", "2")
+		if strings.Count(want[pipeline], "\n") < 20 {
+			t.Fatalf("too few samples:\n%s", want[pipeline])
+		}
+	}
+	compare := func(t *testing.T, binary, flags string, env ...string) {
+		for pipeline, want := range want {
+			args := append([]string{"run", pipeline, "--set", "data=" + data, "--digest", "--epochs", "2", "--device", "cpu"}, strings.Fields(flags)...)
+			command := exec.CommandContext(t.Context(), binary, args...)
+			command.Env = append(os.Environ(), env...)
+			if got := succeed(t, command).stdout; got != want {
+				t.Errorf("%s gives\n%s\nwant\n%s", pipeline, got, want)
+			}
+		}
+	}
+	t.Run("one worker", func(t *testing.T) { compare(t, "stoker", "--workers 1 --batch-size 1 --prefetch 1") })
+	t.Run("many workers", func(t *testing.T) { compare(t, "stoker", "--workers 7 --batch-size 5 --last-batch pad") })
+	t.Run("no seek index", func(t *testing.T) { compare(t, "stoker", "--seek-index false") })
+	t.Run("unfused", func(t *testing.T) { compare(t, "stoker", "--fuse false") })
+	t.Run("portable", func(t *testing.T) { compare(t, "stoker", "", "GODEBUG=cpu.avx2=off,cpu.fma=off") })
+	t.Run("v3", func(t *testing.T) { compare(t, buildForV3(t), "") })
+	t.Run("simulated GPU", func(t *testing.T) { compare(t, "stoker", "--device cuda --batch-size 7", simcuda.Env(t)...) })
+}
+
+// A change here changes every user's batches: the order, the draws or the pixels.
+func TestGoldenDigests(t *testing.T) {
+	t.Parallel()
+	golden := map[string]string{
+		"cifar10":        "5a8b217e14394a6b",
+		"imagenet-train": "8305b44a6c785740",
+		"imagenet-val":   "1e23dc31a9e5f495",
+	}
+	for _, name := range pipelines.Names() {
+		digest := stoker(t, "run", repository(t, "pipelines", name+".yaml"), "--digest", "--device", "cpu", "--epochs", "2", "--seed", "7")
+		if got := fmt.Sprintf("%.8x", sha256.Sum256([]byte(digest))); got != golden[name] {
+			t.Errorf("%s: got %q, want %q", name, got, golden[name])
+		}
+	}
+}
+
+func TestCacheChangesNoByte(t *testing.T) {
+	t.Parallel()
+	data := repository(t, "testdata", "images", "star")
+	digest := func(cache string, flags ...string) string {
+		steps := "{op: decode_image}, " + cache + "{op: resize, size: 300}, " + cache + "{op: random_resized_crop, size: 32}"
+		return digestOf(t, graphFile(t, "repeat: 2", steps, "image"), data, append(flags, "--epochs", "3", "--workers", "2", "--batch-size", "4")...)
+	}
+	want := digest("")
+	// Two workers take 16 MiB, so the limits leave room for none, some and all of the images.
+	for _, limit := range []string{"16500KiB", "20MiB", "1GiB"} {
+		if got := digest("{op: cache}, ", "--memory-limit", limit); got != want {
+			t.Errorf("with %s:\n%s\nwant\n%s", limit, got, want)
+		}
+	}
+}
+
+func TestDrawsOfBranches(t *testing.T) {
+	t.Parallel()
+	digest := func(steps, output string) string {
+		const decode = "{op: decode_image, in: [data, data], out: [a, b]}, "
+		return digestOf(t, graphFile(t, "", decode+steps, output), repository(t, "testdata", "tiny", "star"))
+	}
+	const shared = "{op: random_resized_crop, size: 8}, {op: flip, p: 0.5}"
+	if a, b := digest(shared, "a"), digest(shared, "b"); a != b {
+		t.Errorf("one step drew differently for its two fields:\n%s\n%s", a, b)
+	}
+	const separate = "{op: random_resized_crop, size: 8, in: a}, {op: random_resized_crop, size: 8, in: b}"
+	a, b := digest(separate, "a"), digest(separate, "b")
+	for line := range strings.Lines(a) {
+		if strings.Contains(b, line) {
+			t.Errorf("two steps drew alike: %s", line)
+		}
+	}
+}
