@@ -31,14 +31,17 @@ type BackendSpec struct {
 type Assembly interface {
 	// Canvas returns memory to decode a window into: the worker's own buffer, or memory nearer to the device.
 	Canvas(own *pixel.Buffer, width, height, channels int) pixel.Image
-	// Render makes one output of one slot by running one or more passes over source.
-	// All slots of an output come to the same size. The caller may reuse its own memory afterwards.
-	Render(scratch *kernel.Scratch, slot, output int, source pixel.Image, passes []primitive.Resample)
+	// Render makes one image of an output by running passes, of which the first resamples, over source.
+	// Image is slot*Views + view. All images of an output come to the same size, unless its Store is Ragged.
+	// The caller may reuse its own memory afterwards.
+	Render(scratch *kernel.Scratch, image, output int, source pixel.Image, passes []primitive.Pass)
 	// Finish ends the assembly, and may return before the device has done its part. Row i of the batch is
 	// slot rows[i]. Either rows ascend, or some rows repeat a slot that stays in its own row.
 	// Each output has its DType and its Shape, and those that are not rendered have their Data.
 	// Finish takes over the slice, and Delivery.Wait returns it with every tensor's memory set.
-	Finish(rows []int, outputs []tensor.Tensor) (Delivery, error)
+	// A ragged output's images are padded below and to the right, up to its Shape.
+	// Mixes is nil, or lists for each output the mixes to apply to its rows, in order.
+	Finish(rows []int, outputs []tensor.Tensor, mixes [][]primitive.Mix) (Delivery, error)
 	// Discard ends the assembly without a batch.
 	Discard()
 }

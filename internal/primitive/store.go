@@ -27,6 +27,12 @@ type Store struct {
 	Mean, Std []float32
 	// Table holds the bits of those values, for each channel and level. It is nil for Uint8.
 	Table [][256]uint32
+
+	// Views is the number of images in one row of the batch. Zero means one.
+	Views int
+	// Ragged images differ in size, and are padded with elements whose bits are Padding.
+	Ragged  bool
+	Padding uint32
 }
 
 // Normalize returns the Store for a floating-point type.
@@ -35,13 +41,14 @@ func Normalize(dtype tensor.DType, layout Layout, mean, std []float32) *Store {
 	for channel := range table {
 		for level := range table[channel] {
 			value := (float32(level)/255 - mean[channel]) / std[channel]
-			table[channel][level] = floatBits(value, dtype)
+			table[channel][level] = FloatBits(value, dtype)
 		}
 	}
 	return &Store{DType: dtype, Layout: layout, Mean: mean, Std: std, Table: table}
 }
 
-func floatBits(value float32, dtype tensor.DType) uint32 {
+// FloatBits rounds a value to a floating-point type.
+func FloatBits(value float32, dtype tensor.DType) uint32 {
 	bits := math.Float32bits(value)
 	switch dtype {
 	case tensor.Float16:
