@@ -1,8 +1,7 @@
-// Package kernel carries out primitives on the CPU. Each kernel has a portable version, and an AVX2 twin that gives the same bytes.
+// Package kernel carries out primitives on the CPU. Each kernel has a portable version, and most have an AVX2 twin that gives the same bytes.
 package kernel
 
 import (
-	"cmp"
 	"image"
 	"slices"
 
@@ -17,109 +16,86 @@ type Scratch struct {
 	results [2]pixel.Buffer // used in turn, so that one result can be the source of the next
 	turn    int
 	levels  []byte // a result in its tensor's order, waiting to be normalized
+	unmixed []byte // a piece of each row of a batch, as it was before a mix
 
 	portable portable
 	vector   vector
+	blurrer  blurrer
 }
 
-// Resample runs passes over source in turn. The result lives in s, or is a view of source,
-// and is valid until the next call on s, whose source it may be.
-func (s *Scratch) Resample(source pixel.Image, passes []primitive.Resample) pixel.Image {
-	return s.run(s.trim(source, passes))
+// Run runs passes over source in turn, but for those that work on a stored tensor. It never writes to source.
+// The result lives in s, or is a view of source, and is valid until the next call on s.
+// It may be that call's source, which gives it up.
+func (s *Scratch) Run(source pixel.Image, passes []primitive.Pass) pixel.Image {
+	passes, _ = primitive.SplitStored(passes)
+	return s.resample(s.runToLastChain(source, passes))
 }
 
 // Render runs passes over source and writes the result, densely, into dst as store says.
-func (s *Scratch) Render(dst []byte, source pixel.Image, passes []primitive.Resample, store *primitive.Store) {
-	source, passes = s.trim(source, passes)
-	if last := len(passes) - 1; last >= 0 && !fills(&passes[last]) && s.vector.fuses(&passes[last], store) {
-		source = s.run(source, passes[:last])
-		s.buildTaps(&passes[last])
-		s.vector.render(dst, source, &s.x, &s.y, passes[last].Filter, store)
-		return
+func (s *Scratch) Render(dst []byte, source pixel.Image, passes []primitive.Pass, store *primitive.Store) {
+	passes, stored := primitive.SplitStored(passes)
+	channels := source.Channels
+	source, chain := s.runToLastChain(source, passes)
+	if last := len(chain) - 1; last >= 0 && !fills(&chain[last]) && s.vector.fuses(&chain[last], store) {
+		source = s.resample(source, chain[:last])
+		s.buildTaps(&chain[last])
+		s.vector.render(dst, source, &s.x, &s.y, chain[last].Filter, store)
+	} else {
+		s.store(dst, s.resample(source, chain), store)
 	}
-	s.store(dst, s.run(source, passes), store)
+	for i := range stored {
+		eraseStored(dst, stored[i].Extent, channels, store, &stored[i].Erase)
+	}
 }
 
-// trim cuts the source and the output of each pass down to what the next pass reads.
-func (s *Scratch) trim(source pixel.Image, passes []primitive.Resample) (pixel.Image, []primitive.Resample) {
-	s.passes = append(s.passes[:0], passes...)
-	for i := len(passes) - 1; i >= 0; i-- {
-		reach := s.passes[i].Reach()
-		s.passes[i].Rebase(reach.Min)
-		if i == 0 {
-			source = source.Crop(reach)
-		} else {
-			s.passes[i-1].Keep(reach)
-		}
-	}
-	return source, s.passes
-}
-
-// run carries out trimmed passes.
-func (s *Scratch) run(source pixel.Image, passes []primitive.Resample) pixel.Image {
+// runToLastChain runs all but the resamples that passes end with, and returns those trimmed, with their source.
+func (s *Scratch) runToLastChain(source pixel.Image, passes []primitive.Pass) (pixel.Image, []primitive.Resample) {
+	chain := 0
 	for i := range passes {
-		pass := &passes[i]
-		if onlyCrops(pass.X) && onlyCrops(pass.Y) {
-			continue // trimming has done its work
-		}
-		s.turn ^= 1
-		result := s.results[s.turn].Image(pass.X.Length, pass.Y.Length, source.Channels)
-		s.buildTaps(pass)
-		if !s.vector.resample(result, source, &s.x, &s.y, pass) {
-			s.portable.resample(result, source, &s.x, &s.y)
-		}
-		if fills(pass) {
-			paintBorder(result, pass)
-		}
-		source = result
-	}
-	return source
-}
-
-// buildTaps spares the kernels taps that lie outside: a constant border repeats the edge until it is painted.
-func (s *Scratch) buildTaps(pass *primitive.Resample) {
-	border := pass.Border
-	if fills(pass) {
-		border = primitive.Edge
-	}
-	s.x.Build(pass.X, pass.Filter, border)
-	s.y.Build(pass.Y, pass.Filter, border)
-}
-
-func onlyCrops(a primitive.Axis) bool { return !a.Scales() && !a.Pads() && !a.Mirror }
-
-func fills(pass *primitive.Resample) bool {
-	return (pass.X.Pads() || pass.Y.Pads()) && cmp.Or(pass.Border, primitive.Constant) == primitive.Constant
-}
-
-func paintBorder(result pixel.Image, pass *primitive.Resample) {
-	var inside image.Rectangle
-	inside.Min.X, inside.Max.X = interior(pass.X)
-	inside.Min.Y, inside.Max.Y = interior(pass.Y)
-	for channel, fill := range pass.Fill[:result.Channels] {
-		plane := result.Pix[channel*result.PlaneStride:][:result.PlaneStride]
-		paint(plane[:inside.Min.Y*result.Stride], fill)
-		paint(plane[inside.Max.Y*result.Stride:], fill)
-		for at := inside.Min.Y * result.Stride; at < inside.Max.Y*result.Stride; at += result.Stride {
-			paint(plane[at:at+inside.Min.X], fill)
-			paint(plane[at+inside.Max.X:at+result.Width], fill)
+		if pass := &passes[i]; pass.Kind != primitive.KindResample {
+			source, chain = s.apply(s.resample(s.trim(source, passes[chain:i])), pass), i+1
 		}
 	}
+	return s.trim(source, passes[chain:])
 }
 
-// interior is the range of an axis's output that is not border.
-func interior(a primitive.Axis) (from, to int) {
-	from, to = min(max(-a.Offset, 0), a.Length), min(max(a.Scaled-a.Offset, 0), a.Length)
-	if a.Mirror {
-		return a.Length - to, a.Length - from
+// apply runs a pass that does not resample.
+func (s *Scratch) apply(source pixel.Image, pass *primitive.Pass) pixel.Image {
+	if source.Channels == 1 && (pass.Kind == primitive.KindSaturation || pass.Kind == primitive.KindHue) {
+		return source
 	}
-	return from, to
+	dst := s.next(pass.Extent, source.Channels)
+	switch pass.Kind {
+	case primitive.KindWarp:
+		s.warp(dst, source, &pass.Warp)
+	case primitive.KindLookup:
+		lookUpPlanes(dst, source, &pass.Table)
+	case primitive.KindSaturation:
+		saturate(dst, source, pass.Factor)
+	case primitive.KindHue:
+		turnHue(dst, source, pass.Turn)
+	case primitive.KindContrast:
+		contrast(dst, source, pass.Factor)
+	case primitive.KindEqualize:
+		equalize(dst, source)
+	case primitive.KindAutocontrast:
+		autocontrast(dst, source)
+	case primitive.KindSharpness:
+		sharpen(dst, source, pass.Factor)
+	case primitive.KindBlur:
+		s.blurrer.blur(dst, source, &pass.Blur)
+	case primitive.KindNoise:
+		addNoise(dst, source, &pass.Noise)
+	case primitive.KindErase:
+		erase(dst, source, &pass.Erase)
+	}
+	return dst
 }
 
-func paint(pixels []byte, level byte) {
-	for i := range pixels {
-		pixels[i] = level
-	}
+// next returns memory for a result, apart from that of the one before.
+func (s *Scratch) next(size image.Point, channels int) pixel.Image {
+	s.turn ^= 1
+	return s.results[s.turn].Image(size.X, size.Y, channels)
 }
 
 // resize returns n elements of undefined content, in the memory of s if they fit.

@@ -38,7 +38,7 @@ func (t *Taps) Build(a Axis, filter Filter, border Border) {
 		if a.Mirror {
 			kept = a.Length - 1 - i
 		}
-		t.First[i] = int32(border.fold(a.Offset+kept, a.Scaled))
+		t.First[i] = int32(border.Fold(a.Offset+kept, a.Scaled))
 	}
 	if a.Scales() && filter != Nearest {
 		t.weigh(a, filter)
@@ -122,8 +122,8 @@ func (a Axis) reach(filter Filter) (from, to int) {
 	return a.From + from, a.From + to
 }
 
-// fold maps a position on an axis of the given length to the pixel that it shows.
-func (b Border) fold(position, length int) int {
+// Fold maps a position on an axis of the given length to the pixel that it shows.
+func (b Border) Fold(position, length int) int {
 	if position >= 0 && position < length {
 		return position
 	}
