@@ -23,8 +23,6 @@ type Loader struct {
 	config       executor.Config
 	executor     *executor.Executor
 	fingerprints fingerprints
-	// busy counts the calls that are waiting on the stream, which Close must outlast.
-	busy sync.WaitGroup
 
 	mutex    sync.Mutex
 	stream   *executor.Stream
@@ -37,8 +35,6 @@ type Loader struct {
 	failure error
 	closed  bool
 }
-
-var errClosed = fault.Errorf(Interrupted, "the loader is closed")
 
 // Epoch yields the batches of the next epoch. Leaving the loop early ends that epoch.
 // An error is the last thing yielded, and leaves State at the last batch received.
@@ -68,7 +64,7 @@ func (l *Loader) beginEpoch() (*executor.Stream, int, error) {
 	defer l.mutex.Unlock()
 	switch {
 	case l.closed:
-		return nil, 0, errClosed
+		return nil, 0, executor.ErrClosed
 	case l.failure != nil:
 		return nil, 0, typed(l.failure)
 	case l.running:
@@ -106,19 +102,11 @@ func (l *Loader) stopStream() {
 
 // next receives one step, which may have no batch for this rank, and reports whether the epoch goes on.
 func (l *Loader) next(ctx context.Context, stream *executor.Stream, epoch int) (batch *Batch, more bool, err error) {
-	l.mutex.Lock()
-	if l.closed {
-		l.mutex.Unlock()
-		return nil, false, errClosed
-	}
-	l.busy.Add(1)
-	l.mutex.Unlock()
 	step, outputs, err := stream.Next(ctx)
 	if ReasonOf(err) == Interrupted {
 		stream.Stop()
 		err = cmp.Or(stream.Failure(epoch), err)
 	}
-	l.busy.Done()
 
 	skipped := 0
 	if step != nil {
@@ -189,7 +177,6 @@ func (l *Loader) Close() error {
 	l.closed = true
 	l.stopStream()
 	l.mutex.Unlock()
-	l.busy.Wait()
 	return typed(errors.Join(l.executor.Close(), l.closeResources()))
 }
 

@@ -60,18 +60,15 @@ func (e *Executor) startDraft(ctx context.Context, step order.Step) (*draft, err
 			d.columns[i] = make([]byte, step.Slots*output.Shape.Elements()*output.DType.Size())
 		}
 	}
-	group := 1
-	if nanos := e.sampleNanos.Load(); nanos > 0 {
-		group = max(int(int64(taskTime)/nanos), 1)
+	// All tasks share one function, since a closure for each would be an allocation for each sample.
+	runs, taken := d.cutIntoRuns(), new(atomic.Int64)
+	task := func(worker *jobs.Worker[workspace]) error {
+		d.fill(&worker.Scratch, runs[taken.Add(1)-1])
+		return nil
 	}
 	d.job = e.pool.NewJob()
-	for first := 0; first < step.Slots && err == nil; first += group {
-		var cost int64
-		if group == 1 {
-			cost = e.Dataset.Cost(d.drawOf(first).Index)
-		}
-		end := min(first+group, step.Slots)
-		err = d.job.Add(cost, func(worker *jobs.Worker[workspace]) error { return d.fill(&worker.Scratch, first, end) })
+	for range runs {
+		err = cmp.Or(err, d.job.Add(0, task))
 	}
 	if err = cmp.Or(err, d.job.Start()); err != nil {
 		d.assembly.Discard()
@@ -83,16 +80,37 @@ func (d *draft) drawOf(slot int) order.Draw {
 	return d.Sampler.At(d.step.At.Epoch, d.Schedule.PositionOf(d.step, slot))
 }
 
-// fill is a task: it makes a run of slots.
-func (d *draft) fill(w *workspace, first, end int) error {
+// run is the slots that one task makes.
+type run struct {
+	first, end int
+	cost       int64
+}
+
+// cutIntoRuns lists the batch's tasks, the costliest first.
+func (d *draft) cutIntoRuns() []run {
+	length := 1
+	if nanos := d.sampleNanos.Load(); nanos > 0 {
+		length = max(int(int64(taskTime)/nanos), 1)
+	}
+	runs := make([]run, (len(d.slots)+length-1)/length)
+	for i := range runs {
+		runs[i] = run{first: i * length, end: min((i+1)*length, len(d.slots))}
+		if length == 1 {
+			runs[i].cost = d.Dataset.Cost(d.drawOf(i).Index)
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(b.cost, a.cost) })
+	return runs
+}
+
+func (d *draft) fill(w *workspace, r run) {
 	start := time.Now()
-	for slot := first; slot < end; slot++ {
+	for slot := r.first; slot < r.end; slot++ {
 		d.make(w, slot, d.drawOf(slot))
 	}
-	if first == 0 {
-		d.sampleNanos.Store(max(int64(time.Since(start))/int64(end), 1))
+	if r.first == 0 {
+		d.sampleNanos.Store(max(int64(time.Since(start))/int64(r.end), 1))
 	}
-	return nil
 }
 
 func (d *draft) make(w *workspace, slot int, draw order.Draw) {

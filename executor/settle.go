@@ -65,6 +65,8 @@ func (d *draft) judge(earlier int) (skipped []*fault.SampleError, err error) {
 			return skipped, d.misfitError(i, odd)
 		}
 		switch bad, isBad := errors.AsType[*fault.SampleError](slot.err); {
+		case fault.ReasonOf(slot.err) == fault.Interrupted:
+			err = slot.err // unless a later slot has the true reason
 		case !isBad:
 			return skipped, slot.err
 		case i >= d.step.Samples: // padding, which is judged where it comes in earnest
@@ -77,7 +79,7 @@ func (d *draft) judge(earlier int) (skipped []*fault.SampleError, err error) {
 			skipped = append(skipped, bad)
 		}
 	}
-	return skipped, nil
+	return skipped, err
 }
 
 // findStandIn fills the first slot of a wholly bad batch with the next good sample in the epoch's order.

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -21,9 +22,14 @@ type Stream struct {
 	room       *semaphore.Weighted
 	batchBytes atomic.Int64
 	ready      chan result
+	// receiving keeps Stop from taking a batch while Next waits, which would hand Next the one after it.
+	receiving sync.Mutex
 	// failure is the first error that a stage detected by itself.
 	failure atomic.Pointer[result]
 }
+
+// ErrClosed is what Next returns once the stream has been stopped.
+var ErrClosed = fault.Errorf(fault.Interrupted, "the loader is closed")
 
 type result struct {
 	batch *Batch
@@ -75,7 +81,7 @@ func (s *Stream) feed(ctx context.Context, at order.Position, drafts chan<- star
 // collect settles the drafts in order. After a failure it only waits for the workers to leave them.
 func (s *Stream) collect(drafts <-chan started) {
 	defer close(s.ready)
-	epoch, skipped, failed := -1, 0, false
+	epoch, skipped, largest, failed := -1, 0, int64(0), false
 	for next := range drafts {
 		if next.step.At.Epoch != epoch {
 			epoch, skipped = next.step.At.Epoch, 0
@@ -84,18 +90,19 @@ func (s *Stream) collect(drafts <-chan started) {
 		if next.err == nil {
 			outcome.batch, outcome.err = next.draft.settle(skipped)
 		}
+		if outcome.err != nil && fault.ReasonOf(outcome.err) != fault.Interrupted {
+			s.failure.CompareAndSwap(nil, &result{outcome.batch, outcome.err})
+		}
 		if failed {
 			outcome.batch.discard()
 			continue
 		}
 		if failed = outcome.err != nil; failed {
-			if fault.ReasonOf(outcome.err) != fault.Interrupted {
-				s.failure.Store(&result{outcome.batch, outcome.err})
-			}
 			s.cancel()
 		}
-		if bytes := outcome.batch.bytes; bytes > 0 {
-			s.batchBytes.Store(bytes)
+		if outcome.batch.bytes > largest { // recycled buffers grow to the largest batch, and stay so
+			largest = outcome.batch.bytes
+			s.batchBytes.Store(largest)
 		}
 		skipped += len(outcome.batch.Skipped)
 		s.ready <- outcome
@@ -105,6 +112,8 @@ func (s *Stream) collect(drafts <-chan started) {
 // Next returns the next step's batch, complete on its device. With an error, the batch is nil or
 // only lists what was skipped, and the stream can only be stopped.
 func (s *Stream) Next(ctx context.Context) (*Batch, []tensor.Tensor, error) {
+	s.receiving.Lock()
+	defer s.receiving.Unlock()
 	if ctx.Err() == nil {
 		select {
 		case next := <-s.ready:
@@ -116,8 +125,8 @@ func (s *Stream) Next(ctx context.Context) (*Batch, []tensor.Tensor, error) {
 }
 
 func (s *Stream) receive(next result) (batch *Batch, outputs []tensor.Tensor, err error) {
-	if next.batch == nil {
-		return nil, nil, &fault.Error{Reason: fault.Interrupted, Err: context.Canceled}
+	if next.batch == nil || fault.ReasonOf(next.err) == fault.Interrupted {
+		return nil, nil, ErrClosed
 	}
 	if next.err != nil {
 		return next.batch, nil, next.err
@@ -133,9 +142,12 @@ func (s *Stream) receive(next result) (batch *Batch, outputs []tensor.Tensor, er
 	return next.batch, outputs, nil
 }
 
-// Stop ends the stream and drops what it had prepared. It may be called while Next waits, and more than once.
+// Stop ends the stream and drops what it had prepared. It may be called more than once,
+// and while Next waits, in which case it outlasts that call.
 func (s *Stream) Stop() {
 	s.cancel()
+	s.receiving.Lock()
+	defer s.receiving.Unlock()
 	for left := range s.ready {
 		left.batch.discard()
 	}
