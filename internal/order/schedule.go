@@ -62,7 +62,8 @@ func (s Schedule) StepAt(at Position) Step {
 	}
 	taken := min(left, global)
 	if s.LastBatch == Partial && left > global && left >= 2*s.WorldSize {
-		taken = min(taken, left-s.WorldSize) // leave every rank a sample for the last step
+		// Leave every rank a sample for the last step. Whole rounds keep a rank's share the same at any batch size.
+		taken = min(taken, (left/s.WorldSize-1)*s.WorldSize)
 	}
 	step := Step{At: at, Next: Position{at.Epoch, at.Offset + taken, at.Step + 1}, Samples: s.share(taken)}
 	if s.exhausted(left - taken) {
