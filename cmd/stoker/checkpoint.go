@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,11 +55,14 @@ func (r *run) restore() (resumed bool, err error) {
 		if worldSize > 1 {
 			r.saver.path = fmt.Sprintf("%s.rank-%d", r.checkpoint, rank)
 		}
-		if err := r.checkSiblings(worldSize); err != nil {
+		if err := cmp.Or(r.checkResumeFiles(worldSize), r.checkSiblings(worldSize)); err != nil {
 			return false, err
 		}
 		if _, err := os.Stat(r.saver.path); !errors.Is(err, fs.ErrNotExist) {
-			paths = []string{r.saver.path}
+			// A supervisor restarts the same command, which must not go back to where it first began.
+			if paths = []string{r.saver.path}; len(r.resume) > 0 {
+				r.screen.printf("stoker: --resume is not used, because the checkpoint %s exists\n", r.saver.path)
+			}
 		}
 	}
 	var states [][]byte
@@ -79,6 +83,20 @@ func (r *run) restore() (resumed bool, err error) {
 		r.screen.printf("stoker: resuming at sample %d of epoch %d, from %s\n", at.Offset, at.Epoch, strings.Join(paths, ", "))
 	}
 	return len(states) > 0, err
+}
+
+// checkResumeFiles refuses to resume from the files that this launch's ranks write. A fast rank
+// would move its file on before a slow one had read it, and they would start at different positions.
+func (r *run) checkResumeFiles(worldSize int) error {
+	folder, _ := os.Stat(filepath.Dir(r.checkpoint)) // a missing folder is the same as no other
+	for _, path := range r.resume {
+		its, _ := os.Stat(filepath.Dir(path))
+		if worldSize > 1 && os.SameFile(folder, its) && strings.HasPrefix(filepath.Base(path), filepath.Base(r.checkpoint)+".rank-") {
+			return wrongCall("--resume %s names a file that --checkpoint rewrites while other ranks may still be reading it; "+
+				"give --checkpoint a new name, or leave out --resume so that each rank goes on from its own file", path)
+		}
+	}
+	return nil
 }
 
 // checkSiblings refuses checkpoints that another number of ranks wrote under this name. Each rank

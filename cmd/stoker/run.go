@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +13,10 @@ import (
 
 	"github.com/stoker-ml/stoker/engine"
 )
+
+// garbagePercent keeps resident memory near memory_limit. By default Go lets garbage grow as large as
+// everything that is kept. Nearly all of that has no pointers, so collecting sooner costs little.
+const garbagePercent = 25
 
 // run is one call of stoker run.
 type run struct {
@@ -48,6 +53,7 @@ func runCommand() *cobra.Command {
 	flags.BoolVar(&r.forceResume, "force-resume", false, "take a saved position even if the data, seed, sampling or graph differs")
 	flags.StringVar(&r.reportPath, "report", "", "write the outcome to `FILE` as JSON")
 	command.RunE = func(_ *cobra.Command, args []string) error {
+		debug.SetGCPercent(garbagePercent)
 		err := r.execute(command.Context(), args[0])
 		r.screen.hideBar()
 		if r.reportPath != "" {
