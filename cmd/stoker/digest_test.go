@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -45,21 +44,22 @@ func digestOf(t *testing.T, pipeline, data string, flags ...string) string {
 	return stoker(t, append([]string{"run", pipeline, "--set", "data=" + data, "--digest", "--device", "cpu"}, flags...)...)
 }
 
-// buildForV3 builds the command with the instructions that let the compiler fuse multiplications and additions.
-func buildForV3(t *testing.T) string {
-	if runtime.GOARCH != "amd64" || !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI2 {
-		t.Skip("this CPU cannot run a GOAMD64=v3 build")
-	}
+// buildCommand builds the command for a level of amd64, and without the race detector, which makes the portable kernels slow.
+func buildCommand(t *testing.T, level string) string {
 	binary := filepath.Join(t.TempDir(), "stoker.exe")
 	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, ".")
-	build.Env = append(os.Environ(), "GOAMD64=v3")
+	build.Env = append(os.Environ(), "GOAMD64="+level)
 	succeed(t, build)
 	return binary
 }
 
 func TestDigestDependsOnNoSetting(t *testing.T) {
 	t.Parallel()
-	t.Run("testdata", func(t *testing.T) { compareSettings(t, repository(t, "testdata", "images", "star")) })
+	v1, v3 := buildCommand(t, "v1"), ""
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2 {
+		v3 = buildCommand(t, "v3") // which lets the compiler fuse multiplications and additions
+	}
+	t.Run("testdata", func(t *testing.T) { compareSettings(t, repository(t, "testdata", "images", "star"), v1, v3) })
 	t.Run("imagenet", func(t *testing.T) {
 		paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t, "imagenet"), "*", "*")) // the pattern is valid
 		data := t.TempDir()
@@ -68,11 +68,11 @@ func TestDigestDependsOnNoSetting(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		compareSettings(t, data)
+		compareSettings(t, data, v1, v3)
 	})
 }
 
-func compareSettings(t *testing.T, data string) {
+func compareSettings(t *testing.T, data, v1, v3 string) {
 	want := map[string]string{}
 	for _, pipeline := range []string{"imagenet-train", "imagenet-val", pipelineFile(t, branches)} {
 		want[pipeline] = digestOf(t, pipeline, data, "--epochs", "2", "--workers", "2")
@@ -90,12 +90,17 @@ func compareSettings(t *testing.T, data string) {
 			}
 		}
 	}
-	t.Run("one worker", func(t *testing.T) { compare(t, "stoker", "--workers 1 --batch-size 1 --prefetch 1") })
+	t.Run("one worker", func(t *testing.T) { compare(t, v1, "--workers 1 --batch-size 1 --prefetch 1") })
 	t.Run("many workers", func(t *testing.T) { compare(t, "stoker", "--workers 7 --batch-size 5 --last-batch pad") })
-	t.Run("no seek index", func(t *testing.T) { compare(t, "stoker", "--seek-index false") })
-	t.Run("unfused", func(t *testing.T) { compare(t, "stoker", "--fuse false") })
-	t.Run("portable", func(t *testing.T) { compare(t, "stoker", "", "GODEBUG=cpu.avx2=off,cpu.fma=off") })
-	t.Run("v3", func(t *testing.T) { compare(t, buildForV3(t), "") })
+	t.Run("no seek index", func(t *testing.T) { compare(t, v1, "--seek-index false") })
+	t.Run("unfused", func(t *testing.T) { compare(t, v1, "--fuse false") })
+	t.Run("portable", func(t *testing.T) { compare(t, v1, "", "GODEBUG=cpu.avx2=off,cpu.fma=off") })
+	t.Run("v3", func(t *testing.T) {
+		if v3 == "" {
+			t.Skip("this CPU cannot run a GOAMD64=v3 build")
+		}
+		compare(t, v3, "")
+	})
 	t.Run("simulated GPU", func(t *testing.T) { compare(t, "stoker", "--device cuda --batch-size 7", simcuda.Env(t)...) })
 }
 

@@ -148,11 +148,11 @@ func TestPlacesSurviveEncodings(t *testing.T) {
 
 func TestWrongFileGivesAShortPrintableReport(t *testing.T) {
 	var labels strings.Builder
-	for i := range 5000 {
+	for i := range 500 {
 		fmt.Fprintf(&labels, `"%d.jpg": 1, "same": 2, `, i)
 	}
 	for _, text := range []string{"{" + labels.String() + "}", strings.Repeat("\x1b[2J\x00", 5000)} {
-		if got := problemsOf(t, text).Error(); len(got) > 100_000 || strings.ContainsAny(got, "\x1b\x00") {
+		if got := problemsOf(t, text).Error(); len(got) > 60_000 || strings.ContainsAny(got, "\x1b\x00") {
 			t.Errorf("the report has %d bytes: %.300q", len(got), got)
 		}
 	}

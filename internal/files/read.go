@@ -21,7 +21,7 @@ func (x *Index) ReadFile(i int, buffer []byte) ([]byte, error) {
 	if err != nil {
 		return buffer, x.classify(err)
 	}
-	defer syscall.Close(file) //nolint:errcheck // nothing was written
+	defer syscall.Close(file)
 	for buffer = buffer[:0]; ; {
 		if len(buffer) == cap(buffer) {
 			size, err := syscall.Seek(file, 0, io.SeekEnd)

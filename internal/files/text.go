@@ -30,7 +30,7 @@ func ReadText(path string) (Text, error) {
 	if err != nil {
 		return Text{}, &fault.Error{Reason: fault.SourceUnavailable, Err: err}
 	}
-	defer file.Close() //nolint:errcheck // nothing was written
+	defer file.Close()
 	var content strings.Builder
 	if info, err := file.Stat(); err == nil {
 		content.Grow(int(info.Size()))

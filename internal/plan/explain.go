@@ -107,7 +107,7 @@ func (p *Plan) Mermaid(device string) string {
 	return text.String()
 }
 
-func (v *Value) label() string { return v.Name + ": " + v.Field.String() }
+func (v *Value) label() string { return v.Name + ": " + v.String() }
 
 func (s *Step) label() string {
 	if s.P < 1 {
