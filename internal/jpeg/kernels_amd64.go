@@ -84,6 +84,9 @@ func decodeLanesAVX2(lanes *[laneCount]lane, bytes *byte, states *laneState, blo
 func scoutAVX2(m *machines, bytes *byte, rounds int)
 
 //go:noescape
+func sumDCAVX2(m *machines, bytes *byte, marks []mark, dc *[maxComponents]int16)
+
+//go:noescape
 func beginKeptAVX2(r *bandRun)
 
 //go:noescape

@@ -50,82 +50,134 @@ done2:
 
 // func decodeLanesAVX2(lanes *[4]lane, bytes *byte, states *laneState, blocks *laneBlocks, rounds int)
 // Requires: AVX, AVX2, BMI, BMI2, POPCNT
-TEXT ·decodeLanesAVX2(SB), NOSPLIT, $72-40
-	MOVQ   rounds+32(FP), AX
-	MOVQ   AX, 64(SP)
-	MOVQ   lanes+0(FP), CX
-	MOVQ   (CX), AX
-	MOVQ   AX, BX
-	SHRQ   $0x03, BX
-	MOVQ   bytes+8(FP), SI
-	ADDQ   SI, BX
-	MOVQ   BX, (SP)
-	ANDL   $0x07, AX
-	XORL   SI, SI
-	BTSQ   AX, SI
-	IMUL3Q $0x00000010, 8(CX), DI
-	MOVQ   states+16(FP), AX
-	ADDQ   AX, DI
-	MOVQ   blocks+24(FP), AX
-	IMUL3Q $0x00000080, 16(CX), BP
-	ADDQ   AX, BP
-	IMUL3Q $0x00000080, 24(CX), BX
-	ADDQ   AX, BX
-	MOVQ   BX, 8(SP)
-	MOVQ   32(CX), AX
-	MOVQ   AX, BX
-	SHRQ   $0x03, BX
-	MOVQ   bytes+8(FP), DX
-	ADDQ   DX, BX
-	MOVQ   BX, 16(SP)
-	ANDL   $0x07, AX
-	XORL   DX, DX
-	BTSQ   AX, DX
-	IMUL3Q $0x00000010, 40(CX), R8
-	MOVQ   states+16(FP), AX
-	ADDQ   AX, R8
-	MOVQ   blocks+24(FP), AX
-	IMUL3Q $0x00000080, 48(CX), R9
-	ADDQ   AX, R9
-	IMUL3Q $0x00000080, 56(CX), BX
-	ADDQ   AX, BX
-	MOVQ   BX, 24(SP)
-	MOVQ   64(CX), AX
-	MOVQ   AX, BX
-	SHRQ   $0x03, BX
-	MOVQ   bytes+8(FP), R10
-	ADDQ   R10, BX
-	MOVQ   BX, 32(SP)
-	ANDL   $0x07, AX
-	XORL   R10, R10
-	BTSQ   AX, R10
-	IMUL3Q $0x00000010, 72(CX), R11
-	MOVQ   states+16(FP), AX
-	ADDQ   AX, R11
-	MOVQ   blocks+24(FP), AX
-	IMUL3Q $0x00000080, 80(CX), R12
-	ADDQ   AX, R12
-	IMUL3Q $0x00000080, 88(CX), BX
-	ADDQ   AX, BX
-	MOVQ   BX, 40(SP)
-	MOVQ   96(CX), AX
-	MOVQ   AX, BX
-	SHRQ   $0x03, BX
-	MOVQ   bytes+8(FP), R13
-	ADDQ   R13, BX
-	MOVQ   BX, 48(SP)
-	ANDL   $0x07, AX
-	XORL   R13, R13
-	BTSQ   AX, R13
-	IMUL3Q $0x00000010, 104(CX), R14
-	MOVQ   states+16(FP), AX
-	ADDQ   AX, R14
-	MOVQ   blocks+24(FP), AX
-	IMUL3Q $0x00000080, 112(CX), R15
-	ADDQ   AX, R15
-	IMUL3Q $0x00000080, 120(CX), BX
-	ADDQ   AX, BX
-	MOVQ   BX, 56(SP)
+TEXT ·decodeLanesAVX2(SB), NOSPLIT, $88-40
+	MOVQ         rounds+32(FP), AX
+	MOVQ         AX, 64(SP)
+	MOVQ         $0x001fffffffffffff, AX
+	MOVQ         AX, 72(SP)
+	MOVQ         $0x7fffffffffffffff, AX
+	MOVQ         AX, 80(SP)
+	MOVQ         lanes+0(FP), CX
+	MOVQ         (CX), AX
+	MOVQ         AX, BX
+	SHRQ         $0x03, BX
+	MOVQ         bytes+8(FP), SI
+	ADDQ         SI, BX
+	MOVQ         BX, (SP)
+	ANDL         $0x07, AX
+	XORL         SI, SI
+	BTSQ         AX, SI
+	TZCNTQ       SI, AX
+	MOVL         AX, BX
+	SHRL         $0x03, BX
+	ADDQ         (SP), BX
+	MOVQ         BX, (SP)
+	MOVQ         (BX), SI
+	BSWAPQ       SI
+	ORQ          $0x01, SI
+	ANDL         $0x07, AX
+	SHLXQ        AX, SI, SI
+	IMUL3Q       $0x00000010, 8(CX), DI
+	MOVQ         states+16(FP), AX
+	ADDQ         AX, DI
+	MOVQ         blocks+24(FP), AX
+	IMUL3Q       $0x00000080, 16(CX), BP
+	ADDQ         AX, BP
+	IMUL3Q       $0x00000080, 24(CX), BX
+	ADDQ         AX, BX
+	MOVQ         BX, 8(SP)
+	MOVQ         20480(DI), AX
+	VPBROADCASTW (BP)(AX*2), X0
+	MOVQ         32(CX), AX
+	MOVQ         AX, BX
+	SHRQ         $0x03, BX
+	MOVQ         bytes+8(FP), DX
+	ADDQ         DX, BX
+	MOVQ         BX, 16(SP)
+	ANDL         $0x07, AX
+	XORL         DX, DX
+	BTSQ         AX, DX
+	TZCNTQ       DX, AX
+	MOVL         AX, BX
+	SHRL         $0x03, BX
+	ADDQ         16(SP), BX
+	MOVQ         BX, 16(SP)
+	MOVQ         (BX), DX
+	BSWAPQ       DX
+	ORQ          $0x01, DX
+	ANDL         $0x07, AX
+	SHLXQ        AX, DX, DX
+	IMUL3Q       $0x00000010, 40(CX), R8
+	MOVQ         states+16(FP), AX
+	ADDQ         AX, R8
+	MOVQ         blocks+24(FP), AX
+	IMUL3Q       $0x00000080, 48(CX), R9
+	ADDQ         AX, R9
+	IMUL3Q       $0x00000080, 56(CX), BX
+	ADDQ         AX, BX
+	MOVQ         BX, 24(SP)
+	MOVQ         20480(R8), AX
+	VPBROADCASTW (R9)(AX*2), X1
+	MOVQ         64(CX), AX
+	MOVQ         AX, BX
+	SHRQ         $0x03, BX
+	MOVQ         bytes+8(FP), R10
+	ADDQ         R10, BX
+	MOVQ         BX, 32(SP)
+	ANDL         $0x07, AX
+	XORL         R10, R10
+	BTSQ         AX, R10
+	TZCNTQ       R10, AX
+	MOVL         AX, BX
+	SHRL         $0x03, BX
+	ADDQ         32(SP), BX
+	MOVQ         BX, 32(SP)
+	MOVQ         (BX), R10
+	BSWAPQ       R10
+	ORQ          $0x01, R10
+	ANDL         $0x07, AX
+	SHLXQ        AX, R10, R10
+	IMUL3Q       $0x00000010, 72(CX), R11
+	MOVQ         states+16(FP), AX
+	ADDQ         AX, R11
+	MOVQ         blocks+24(FP), AX
+	IMUL3Q       $0x00000080, 80(CX), R12
+	ADDQ         AX, R12
+	IMUL3Q       $0x00000080, 88(CX), BX
+	ADDQ         AX, BX
+	MOVQ         BX, 40(SP)
+	MOVQ         20480(R11), AX
+	VPBROADCASTW (R12)(AX*2), X2
+	MOVQ         96(CX), AX
+	MOVQ         AX, BX
+	SHRQ         $0x03, BX
+	MOVQ         bytes+8(FP), R13
+	ADDQ         R13, BX
+	MOVQ         BX, 48(SP)
+	ANDL         $0x07, AX
+	XORL         R13, R13
+	BTSQ         AX, R13
+	TZCNTQ       R13, AX
+	MOVL         AX, BX
+	SHRL         $0x03, BX
+	ADDQ         48(SP), BX
+	MOVQ         BX, 48(SP)
+	MOVQ         (BX), R13
+	BSWAPQ       R13
+	ORQ          $0x01, R13
+	ANDL         $0x07, AX
+	SHLXQ        AX, R13, R13
+	IMUL3Q       $0x00000010, 104(CX), R14
+	MOVQ         states+16(FP), AX
+	ADDQ         AX, R14
+	MOVQ         blocks+24(FP), AX
+	IMUL3Q       $0x00000080, 112(CX), R15
+	ADDQ         AX, R15
+	IMUL3Q       $0x00000080, 120(CX), BX
+	ADDQ         AX, BX
+	MOVQ         BX, 56(SP)
+	MOVQ         20480(R14), AX
+	VPBROADCASTW (R15)(AX*2), X3
 
 round5:
 	CMPQ    BP, 8(SP)
@@ -140,30 +192,215 @@ round5:
 	ORQ     $0x01, SI
 	ANDL    $0x07, AX
 	SHLXQ   AX, SI, SI
-	CMPQ    R9, 24(SP)
-	JAE     done4
-	TZCNTQ  DX, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    16(SP), BX
-	MOVQ    BX, 16(SP)
-	MOVQ    (BX), DX
-	BSWAPQ  DX
-	ORQ     $0x01, DX
-	ANDL    $0x07, AX
-	SHLXQ   AX, DX, DX
-	CMPQ    R12, 40(SP)
-	JAE     done4
-	TZCNTQ  R10, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    32(SP), BX
-	MOVQ    BX, 32(SP)
-	MOVQ    (BX), R10
-	BSWAPQ  R10
-	ORQ     $0x01, R10
-	ANDL    $0x07, AX
-	SHLXQ   AX, R10, R10
+	MOVQ    20480(DI), AX
+	VPEXTRW $0x00, X0, (BP)(AX*2)
+	ADDQ    20488(DI), BP
+	MOVQ    (DI), AX
+	SHRXQ   AX, SI, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, SI, BX
+	NEGL    CX
+	SHLXQ   CX, SI, SI
+	ADDL    BX, AX
+	VMOVD   AX, X0
+	TESTQ   SI, 72(SP)
+	JZ      short7
+
+stepped6:
+	MOVQ    20480(R8), AX
+	VPEXTRW $0x00, X1, (R9)(AX*2)
+	ADDQ    20488(R8), R9
+	MOVQ    (R8), AX
+	SHRXQ   AX, DX, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(CX*8), R8
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, DX, BX
+	NEGL    CX
+	SHLXQ   CX, DX, DX
+	ADDL    BX, AX
+	VMOVD   AX, X1
+	TESTQ   DX, 72(SP)
+	JZ      short9
+
+stepped8:
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
+	MOVQ    (R11), AX
+	SHRXQ   AX, R10, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(CX*8), R11
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, R10, BX
+	NEGL    CX
+	SHLXQ   CX, R10, R10
+	ADDL    BX, AX
+	VMOVD   AX, X2
+	TESTQ   R10, 72(SP)
+	JZ      short11
+
+stepped10:
+	MOVQ    20480(R14), AX
+	VPEXTRW $0x00, X3, (R15)(AX*2)
+	ADDQ    20488(R14), R15
+	MOVQ    (R14), AX
+	SHRXQ   AX, R13, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(CX*8), R14
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, R13, BX
+	NEGL    CX
+	SHLXQ   CX, R13, R13
+	ADDL    BX, AX
+	VMOVD   AX, X3
+	TESTQ   R13, 72(SP)
+	JZ      short13
+
+stepped12:
+	MOVQ    20480(DI), AX
+	VPEXTRW $0x00, X0, (BP)(AX*2)
+	ADDQ    20488(DI), BP
+	MOVQ    (DI), AX
+	SHRXQ   AX, SI, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, SI, BX
+	NEGL    CX
+	SHLXQ   CX, SI, SI
+	ADDL    BX, AX
+	VMOVD   AX, X0
+	TESTQ   SI, 72(SP)
+	JZ      short15
+
+stepped14:
+	MOVQ    20480(R8), AX
+	VPEXTRW $0x00, X1, (R9)(AX*2)
+	ADDQ    20488(R8), R9
+	MOVQ    (R8), AX
+	SHRXQ   AX, DX, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(CX*8), R8
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, DX, BX
+	NEGL    CX
+	SHLXQ   CX, DX, DX
+	ADDL    BX, AX
+	VMOVD   AX, X1
+	TESTQ   DX, 72(SP)
+	JZ      short17
+
+stepped16:
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
+	MOVQ    (R11), AX
+	SHRXQ   AX, R10, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(CX*8), R11
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, R10, BX
+	NEGL    CX
+	SHLXQ   CX, R10, R10
+	ADDL    BX, AX
+	VMOVD   AX, X2
+	TESTQ   R10, 72(SP)
+	JZ      short19
+
+stepped18:
+	MOVQ    20480(R14), AX
+	VPEXTRW $0x00, X3, (R15)(AX*2)
+	ADDQ    20488(R14), R15
+	MOVQ    (R14), AX
+	SHRXQ   AX, R13, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(CX*8), R14
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, R13, BX
+	NEGL    CX
+	SHLXQ   CX, R13, R13
+	ADDL    BX, AX
+	VMOVD   AX, X3
+	TESTQ   R13, 80(SP)
+	JZ      short21
+
+stepped20:
+	MOVQ    20480(DI), AX
+	VPEXTRW $0x00, X0, (BP)(AX*2)
+	ADDQ    20488(DI), BP
+	MOVQ    (DI), AX
+	SHRXQ   AX, SI, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, SI, BX
+	NEGL    CX
+	SHLXQ   CX, SI, SI
+	ADDL    BX, AX
+	VMOVD   AX, X0
+	TESTQ   SI, 72(SP)
+	JZ      short23
+
+stepped22:
+	MOVQ    20480(R8), AX
+	VPEXTRW $0x00, X1, (R9)(AX*2)
+	ADDQ    20488(R8), R9
+	MOVQ    (R8), AX
+	SHRXQ   AX, DX, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(CX*8), R8
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, DX, BX
+	NEGL    CX
+	SHLXQ   CX, DX, DX
+	ADDL    BX, AX
+	VMOVD   AX, X1
+	TESTQ   DX, 72(SP)
+	JZ      short25
+
+stepped24:
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
+	MOVQ    (R11), AX
+	SHRXQ   AX, R10, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(CX*8), R11
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, R10, BX
+	NEGL    CX
+	SHLXQ   CX, R10, R10
+	ADDL    BX, AX
+	VMOVD   AX, X2
+	TESTQ   R10, 80(SP)
+	JZ      short27
+
+stepped26:
 	CMPQ    R15, 56(SP)
 	JAE     done4
 	TZCNTQ  R13, AX
@@ -176,65 +413,12 @@ round5:
 	ORQ     $0x01, R13
 	ANDL    $0x07, AX
 	SHLXQ   AX, R13, R13
-	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long7
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    AX, BX
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-
-stepped6:
-	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long9
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    AX, BX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-
-stepped8:
-	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long11
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    AX, BX
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-
-stepped10:
+	MOVQ    20480(R14), AX
+	VPEXTRW $0x00, X3, (R15)(AX*2)
+	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
 	SHRXQ   AX, R13, BX
 	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long13
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(CX*8), R14
 	MOVBLZX -53(AX)(BX*2), CX
@@ -242,161 +426,18 @@ stepped10:
 	SHRXQ   CX, R13, BX
 	NEGL    CX
 	SHLXQ   CX, R13, R13
-	ADDL    AX, BX
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
-
-stepped12:
-	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long15
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    AX, BX
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-
-stepped14:
-	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long17
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    AX, BX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-
-stepped16:
-	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long19
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    AX, BX
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-
-stepped18:
-	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long21
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(CX*8), R14
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R13, BX
-	NEGL    CX
-	SHLXQ   CX, R13, R13
-	ADDL    AX, BX
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
-
-stepped20:
-	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long23
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    AX, BX
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-
-stepped22:
-	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long25
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    AX, BX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-
-stepped24:
-	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long27
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    AX, BX
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-
-stepped26:
-	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long29
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(CX*8), R14
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R13, BX
-	NEGL    CX
-	SHLXQ   CX, R13, R13
-	ADDL    AX, BX
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
+	ADDL    BX, AX
+	VMOVD   AX, X3
+	TESTQ   R13, 72(SP)
+	JZ      short29
 
 stepped28:
+	MOVQ    20480(DI), AX
+	VPEXTRW $0x00, X0, (BP)(AX*2)
+	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
 	SHRXQ   AX, SI, BX
 	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long31
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVBLZX -53(AX)(BX*2), CX
@@ -404,17 +445,18 @@ stepped28:
 	SHRXQ   CX, SI, BX
 	NEGL    CX
 	SHLXQ   CX, SI, SI
-	ADDL    AX, BX
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
+	ADDL    BX, AX
+	VMOVD   AX, X0
+	TESTQ   SI, 72(SP)
+	JZ      short31
 
 stepped30:
+	MOVQ    20480(R8), AX
+	VPEXTRW $0x00, X1, (R9)(AX*2)
+	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
 	SHRXQ   AX, DX, BX
 	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long33
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVBLZX -53(AX)(BX*2), CX
@@ -422,17 +464,30 @@ stepped30:
 	SHRXQ   CX, DX, BX
 	NEGL    CX
 	SHLXQ   CX, DX, DX
-	ADDL    AX, BX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
+	ADDL    BX, AX
+	VMOVD   AX, X1
+	TESTQ   DX, 80(SP)
+	JZ      short33
 
 stepped32:
+	CMPQ    R12, 40(SP)
+	JAE     done4
+	TZCNTQ  R10, AX
+	MOVL    AX, BX
+	SHRL    $0x03, BX
+	ADDQ    32(SP), BX
+	MOVQ    BX, 32(SP)
+	MOVQ    (BX), R10
+	BSWAPQ  R10
+	ORQ     $0x01, R10
+	ANDL    $0x07, AX
+	SHLXQ   AX, R10, R10
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
 	SHRXQ   AX, R10, BX
 	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long35
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVBLZX -53(AX)(BX*2), CX
@@ -440,17 +495,18 @@ stepped32:
 	SHRXQ   CX, R10, BX
 	NEGL    CX
 	SHLXQ   CX, R10, R10
-	ADDL    AX, BX
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
+	ADDL    BX, AX
+	VMOVD   AX, X2
+	TESTQ   R10, 72(SP)
+	JZ      short35
 
 stepped34:
+	MOVQ    20480(R14), AX
+	VPEXTRW $0x00, X3, (R15)(AX*2)
+	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
 	SHRXQ   AX, R13, BX
 	MOVBLZX -52(AX)(BX*2), CX
-	TESTL   CX, CX
-	JZ      long37
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(CX*8), R14
 	MOVBLZX -53(AX)(BX*2), CX
@@ -458,745 +514,216 @@ stepped34:
 	SHRXQ   CX, R13, BX
 	NEGL    CX
 	SHLXQ   CX, R13, R13
-	ADDL    AX, BX
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
+	ADDL    BX, AX
+	VMOVD   AX, X3
+	TESTQ   R13, 72(SP)
+	JZ      short37
 
 stepped36:
+	MOVQ    20480(DI), AX
+	VPEXTRW $0x00, X0, (BP)(AX*2)
+	ADDQ    20488(DI), BP
+	MOVQ    (DI), AX
+	SHRXQ   AX, SI, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, SI, BX
+	NEGL    CX
+	SHLXQ   CX, SI, SI
+	ADDL    BX, AX
+	VMOVD   AX, X0
+	TESTQ   SI, 80(SP)
+	JZ      short39
+
+stepped38:
+	CMPQ    R9, 24(SP)
+	JAE     done4
+	TZCNTQ  DX, AX
+	MOVL    AX, BX
+	SHRL    $0x03, BX
+	ADDQ    16(SP), BX
+	MOVQ    BX, 16(SP)
+	MOVQ    (BX), DX
+	BSWAPQ  DX
+	ORQ     $0x01, DX
+	ANDL    $0x07, AX
+	SHLXQ   AX, DX, DX
+	MOVQ    20480(R8), AX
+	VPEXTRW $0x00, X1, (R9)(AX*2)
+	ADDQ    20488(R8), R9
+	MOVQ    (R8), AX
+	SHRXQ   AX, DX, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(CX*8), R8
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, DX, BX
+	NEGL    CX
+	SHLXQ   CX, DX, DX
+	ADDL    BX, AX
+	VMOVD   AX, X1
+	TESTQ   DX, 72(SP)
+	JZ      short41
+
+stepped40:
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
+	MOVQ    (R11), AX
+	SHRXQ   AX, R10, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(CX*8), R11
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, R10, BX
+	NEGL    CX
+	SHLXQ   CX, R10, R10
+	ADDL    BX, AX
+	VMOVD   AX, X2
+	TESTQ   R10, 72(SP)
+	JZ      short43
+
+stepped42:
+	MOVQ    20480(R14), AX
+	VPEXTRW $0x00, X3, (R15)(AX*2)
+	ADDQ    20488(R14), R15
+	MOVQ    (R14), AX
+	SHRXQ   AX, R13, BX
+	MOVBLZX -52(AX)(BX*2), CX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(CX*8), R14
+	MOVBLZX -53(AX)(BX*2), CX
+	MOVWLZX 4043(AX)(BX*2), AX
+	SHRXQ   CX, R13, BX
+	NEGL    CX
+	SHLXQ   CX, R13, R13
+	ADDL    BX, AX
+	VMOVD   AX, X3
+	TESTQ   R13, 72(SP)
+	JZ      short45
+
+stepped44:
 	DECQ 64(SP)
 	JNZ  round5
 
 done4:
-	MOVQ   lanes+0(FP), CX
-	MOVQ   (SP), BX
-	MOVQ   bytes+8(FP), AX
-	SUBQ   AX, BX
-	TZCNTQ SI, AX
-	LEAQ   (AX)(BX*8), AX
-	MOVQ   AX, (CX)
-	MOVQ   states+16(FP), AX
-	SUBQ   AX, DI
-	SHRQ   $0x04, DI
-	MOVQ   DI, 8(CX)
-	MOVQ   blocks+24(FP), AX
-	SUBQ   AX, BP
-	SHRQ   $0x07, BP
-	MOVQ   BP, 16(CX)
-	MOVQ   16(SP), BX
-	MOVQ   bytes+8(FP), AX
-	SUBQ   AX, BX
-	TZCNTQ DX, AX
-	LEAQ   (AX)(BX*8), AX
-	MOVQ   AX, 32(CX)
-	MOVQ   states+16(FP), AX
-	SUBQ   AX, R8
-	SHRQ   $0x04, R8
-	MOVQ   R8, 40(CX)
-	MOVQ   blocks+24(FP), AX
-	SUBQ   AX, R9
-	SHRQ   $0x07, R9
-	MOVQ   R9, 48(CX)
-	MOVQ   32(SP), BX
-	MOVQ   bytes+8(FP), AX
-	SUBQ   AX, BX
-	TZCNTQ R10, AX
-	LEAQ   (AX)(BX*8), AX
-	MOVQ   AX, 64(CX)
-	MOVQ   states+16(FP), AX
-	SUBQ   AX, R11
-	SHRQ   $0x04, R11
-	MOVQ   R11, 72(CX)
-	MOVQ   blocks+24(FP), AX
-	SUBQ   AX, R12
-	SHRQ   $0x07, R12
-	MOVQ   R12, 80(CX)
-	MOVQ   48(SP), BX
-	MOVQ   bytes+8(FP), AX
-	SUBQ   AX, BX
-	TZCNTQ R13, AX
-	LEAQ   (AX)(BX*8), AX
-	MOVQ   AX, 96(CX)
-	MOVQ   states+16(FP), AX
-	SUBQ   AX, R14
-	SHRQ   $0x04, R14
-	MOVQ   R14, 104(CX)
-	MOVQ   blocks+24(FP), AX
-	SUBQ   AX, R15
-	SHRQ   $0x07, R15
-	MOVQ   R15, 112(CX)
+	MOVQ    lanes+0(FP), CX
+	MOVQ    48(SP), BX
+	MOVQ    bytes+8(FP), AX
+	SUBQ    AX, BX
+	TZCNTQ  R13, AX
+	LEAQ    (AX)(BX*8), AX
+	MOVQ    AX, 96(CX)
+	MOVQ    20480(R14), AX
+	VPEXTRW $0x00, X3, (R15)(AX*2)
+	ADDQ    20488(R14), R15
+	MOVQ    8(R14), R14
+	MOVQ    states+16(FP), AX
+	SUBQ    AX, R14
+	SHRQ    $0x04, R14
+	MOVQ    R14, 104(CX)
+	MOVQ    blocks+24(FP), AX
+	SUBQ    AX, R15
+	SHRQ    $0x07, R15
+	MOVQ    R15, 112(CX)
+	MOVQ    32(SP), BX
+	MOVQ    bytes+8(FP), AX
+	SUBQ    AX, BX
+	TZCNTQ  R10, AX
+	LEAQ    (AX)(BX*8), AX
+	MOVQ    AX, 64(CX)
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
+	MOVQ    8(R11), R11
+	MOVQ    states+16(FP), AX
+	SUBQ    AX, R11
+	SHRQ    $0x04, R11
+	MOVQ    R11, 72(CX)
+	MOVQ    blocks+24(FP), AX
+	SUBQ    AX, R12
+	SHRQ    $0x07, R12
+	MOVQ    R12, 80(CX)
+	MOVQ    16(SP), BX
+	MOVQ    bytes+8(FP), AX
+	SUBQ    AX, BX
+	TZCNTQ  DX, AX
+	LEAQ    (AX)(BX*8), AX
+	MOVQ    AX, 32(CX)
+	MOVQ    20480(R8), AX
+	VPEXTRW $0x00, X1, (R9)(AX*2)
+	ADDQ    20488(R8), R9
+	MOVQ    8(R8), R8
+	MOVQ    states+16(FP), AX
+	SUBQ    AX, R8
+	SHRQ    $0x04, R8
+	MOVQ    R8, 40(CX)
+	MOVQ    blocks+24(FP), AX
+	SUBQ    AX, R9
+	SHRQ    $0x07, R9
+	MOVQ    R9, 48(CX)
+	MOVQ    (SP), BX
+	MOVQ    bytes+8(FP), AX
+	SUBQ    AX, BX
+	TZCNTQ  SI, AX
+	LEAQ    (AX)(BX*8), AX
+	MOVQ    AX, (CX)
+	MOVQ    20480(DI), AX
+	VPEXTRW $0x00, X0, (BP)(AX*2)
+	ADDQ    20488(DI), BP
+	MOVQ    8(DI), DI
+	MOVQ    states+16(FP), AX
+	SUBQ    AX, DI
+	SHRQ    $0x04, DI
+	MOVQ    DI, 8(CX)
+	MOVQ    blocks+24(FP), AX
+	SUBQ    AX, BP
+	SHRQ    $0x07, BP
+	MOVQ    BP, 16(CX)
 	VZEROUPPER
 	RET
 
-long7:
-	TZCNTQ       SI, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         (SP), BX
-	MOVQ         BX, (SP)
-	MOVQ         (BX), SI
-	BSWAPQ       SI
-	ORQ          $0x01, SI
-	ANDL         $0x07, AX
-	SHLXQ        AX, SI, SI
+short7:
+	SUBL   BX, AX
+	VMOVD  AX, X0
+	SHRXQ  CX, SI, SI
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, SI
+	TZCNTQ SI, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   (SP), BX
+	MOVQ   BX, (SP)
+	MOVQ   (BX), SI
+	BSWAPQ SI
+	ORQ    $0x01, SI
+	ANDL   $0x07, AX
+	SHLXQ  AX, SI, SI
+	CMPB   CL, $0xc1
+	JE     long46
+	VMOVD  X0, AX
+	SHRXQ  CX, SI, BX
+	NEGL   CX
+	SHLXQ  CX, SI, SI
+	ADDL   BX, AX
+	VMOVD  AX, X0
+	JMP    done47
+
+long46:
 	MOVQ         (DI), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded38
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded38:
-	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    SI, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    SI, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, SI, SI
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-	TZCNTQ  SI, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    (SP), BX
-	MOVQ    BX, (SP)
-	MOVQ    (BX), SI
-	BSWAPQ  SI
-	ORQ     $0x01, SI
-	ANDL    $0x07, AX
-	SHLXQ   AX, SI, SI
-	JMP     stepped6
-
-long9:
-	TZCNTQ       DX, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         16(SP), BX
-	MOVQ         BX, 16(SP)
-	MOVQ         (BX), DX
-	BSWAPQ       DX
-	ORQ          $0x01, DX
-	ANDL         $0x07, AX
-	SHLXQ        AX, DX, DX
-	MOVQ         (R8), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, DX, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded39
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded39:
-	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(BX*8), R8
-	MOVQ    DX, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    DX, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, DX, DX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-	TZCNTQ  DX, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    16(SP), BX
-	MOVQ    BX, 16(SP)
-	MOVQ    (BX), DX
-	BSWAPQ  DX
-	ORQ     $0x01, DX
-	ANDL    $0x07, AX
-	SHLXQ   AX, DX, DX
-	JMP     stepped8
-
-long11:
-	TZCNTQ       R10, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         32(SP), BX
-	MOVQ         BX, 32(SP)
-	MOVQ         (BX), R10
-	BSWAPQ       R10
-	ORQ          $0x01, R10
-	ANDL         $0x07, AX
-	SHLXQ        AX, R10, R10
-	MOVQ         (R11), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R10, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded40
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded40:
-	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(BX*8), R11
-	MOVQ    R10, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R10, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, R10, R10
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-	TZCNTQ  R10, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    32(SP), BX
-	MOVQ    BX, 32(SP)
-	MOVQ    (BX), R10
-	BSWAPQ  R10
-	ORQ     $0x01, R10
-	ANDL    $0x07, AX
-	SHLXQ   AX, R10, R10
-	JMP     stepped10
-
-long13:
-	TZCNTQ       R13, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         48(SP), BX
-	MOVQ         BX, 48(SP)
-	MOVQ         (BX), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, AX
-	SHLXQ        AX, R13, R13
-	MOVQ         (R14), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R13, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded41
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded41:
-	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(BX*8), R14
-	MOVQ    R13, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R13, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, R13, R13
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
-	TZCNTQ  R13, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    48(SP), BX
-	MOVQ    BX, 48(SP)
-	MOVQ    (BX), R13
-	BSWAPQ  R13
-	ORQ     $0x01, R13
-	ANDL    $0x07, AX
-	SHLXQ   AX, R13, R13
-	JMP     stepped12
-
-long15:
-	TZCNTQ       SI, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         (SP), BX
-	MOVQ         BX, (SP)
-	MOVQ         (BX), SI
-	BSWAPQ       SI
-	ORQ          $0x01, SI
-	ANDL         $0x07, AX
-	SHLXQ        AX, SI, SI
-	MOVQ         (DI), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, SI, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded42
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded42:
-	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    SI, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    SI, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, SI, SI
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-	TZCNTQ  SI, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    (SP), BX
-	MOVQ    BX, (SP)
-	MOVQ    (BX), SI
-	BSWAPQ  SI
-	ORQ     $0x01, SI
-	ANDL    $0x07, AX
-	SHLXQ   AX, SI, SI
-	JMP     stepped14
-
-long17:
-	TZCNTQ       DX, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         16(SP), BX
-	MOVQ         BX, 16(SP)
-	MOVQ         (BX), DX
-	BSWAPQ       DX
-	ORQ          $0x01, DX
-	ANDL         $0x07, AX
-	SHLXQ        AX, DX, DX
-	MOVQ         (R8), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, DX, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded43
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded43:
-	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(BX*8), R8
-	MOVQ    DX, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    DX, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, DX, DX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-	TZCNTQ  DX, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    16(SP), BX
-	MOVQ    BX, 16(SP)
-	MOVQ    (BX), DX
-	BSWAPQ  DX
-	ORQ     $0x01, DX
-	ANDL    $0x07, AX
-	SHLXQ   AX, DX, DX
-	JMP     stepped16
-
-long19:
-	TZCNTQ       R10, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         32(SP), BX
-	MOVQ         BX, 32(SP)
-	MOVQ         (BX), R10
-	BSWAPQ       R10
-	ORQ          $0x01, R10
-	ANDL         $0x07, AX
-	SHLXQ        AX, R10, R10
-	MOVQ         (R11), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R10, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded44
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded44:
-	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(BX*8), R11
-	MOVQ    R10, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R10, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, R10, R10
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-	TZCNTQ  R10, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    32(SP), BX
-	MOVQ    BX, 32(SP)
-	MOVQ    (BX), R10
-	BSWAPQ  R10
-	ORQ     $0x01, R10
-	ANDL    $0x07, AX
-	SHLXQ   AX, R10, R10
-	JMP     stepped18
-
-long21:
-	TZCNTQ       R13, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         48(SP), BX
-	MOVQ         BX, 48(SP)
-	MOVQ         (BX), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, AX
-	SHLXQ        AX, R13, R13
-	MOVQ         (R14), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R13, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded45
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded45:
-	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(BX*8), R14
-	MOVQ    R13, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R13, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, R13, R13
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
-	TZCNTQ  R13, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    48(SP), BX
-	MOVQ    BX, 48(SP)
-	MOVQ    (BX), R13
-	BSWAPQ  R13
-	ORQ     $0x01, R13
-	ANDL    $0x07, AX
-	SHLXQ   AX, R13, R13
-	JMP     stepped20
-
-long23:
-	TZCNTQ       SI, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         (SP), BX
-	MOVQ         BX, (SP)
-	MOVQ         (BX), SI
-	BSWAPQ       SI
-	ORQ          $0x01, SI
-	ANDL         $0x07, AX
-	SHLXQ        AX, SI, SI
-	MOVQ         (DI), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, SI, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded46
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded46:
-	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    SI, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    SI, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, SI, SI
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-	TZCNTQ  SI, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    (SP), BX
-	MOVQ    BX, (SP)
-	MOVQ    (BX), SI
-	BSWAPQ  SI
-	ORQ     $0x01, SI
-	ANDL    $0x07, AX
-	SHLXQ   AX, SI, SI
-	JMP     stepped22
-
-long25:
-	TZCNTQ       DX, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         16(SP), BX
-	MOVQ         BX, 16(SP)
-	MOVQ         (BX), DX
-	BSWAPQ       DX
-	ORQ          $0x01, DX
-	ANDL         $0x07, AX
-	SHLXQ        AX, DX, DX
-	MOVQ         (R8), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, DX, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded47
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded47:
-	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(BX*8), R8
-	MOVQ    DX, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    DX, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, DX, DX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-	TZCNTQ  DX, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    16(SP), BX
-	MOVQ    BX, 16(SP)
-	MOVQ    (BX), DX
-	BSWAPQ  DX
-	ORQ     $0x01, DX
-	ANDL    $0x07, AX
-	SHLXQ   AX, DX, DX
-	JMP     stepped24
-
-long27:
-	TZCNTQ       R10, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         32(SP), BX
-	MOVQ         BX, 32(SP)
-	MOVQ         (BX), R10
-	BSWAPQ       R10
-	ORQ          $0x01, R10
-	ANDL         $0x07, AX
-	SHLXQ        AX, R10, R10
-	MOVQ         (R11), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R10, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
+	VPMAXUW      12288(AX), Y0, Y4
+	VPCMPEQW     Y0, Y4, Y4
+	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
@@ -1204,147 +731,17 @@ long27:
 	JE           decoded48
 	MOVL         CX, BX
 	NOTL         BX
-	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded48:
-	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(BX*8), R11
-	MOVQ    R10, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R10, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, R10, R10
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-	TZCNTQ  R10, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    32(SP), BX
-	MOVQ    BX, 32(SP)
-	MOVQ    (BX), R10
-	BSWAPQ  R10
-	ORQ     $0x01, R10
-	ANDL    $0x07, AX
-	SHLXQ   AX, R10, R10
-	JMP     stepped26
-
-long29:
-	TZCNTQ       R13, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         48(SP), BX
-	MOVQ         BX, 48(SP)
-	MOVQ         (BX), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, AX
-	SHLXQ        AX, R13, R13
-	MOVQ         (R14), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R13, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded49
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded49:
-	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
-	NEGB    CL
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(BX*8), R14
-	MOVQ    R13, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R13, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	SHLXQ   CX, R13, R13
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
-	TZCNTQ  R13, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    48(SP), BX
-	MOVQ    BX, 48(SP)
-	MOVQ    (BX), R13
-	BSWAPQ  R13
-	ORQ     $0x01, R13
-	ANDL    $0x07, AX
-	SHLXQ   AX, R13, R13
-	JMP     stepped28
-
-long31:
-	TZCNTQ       SI, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         (SP), BX
-	MOVQ         BX, (SP)
-	MOVQ         (BX), SI
-	BSWAPQ       SI
-	ORQ          $0x01, SI
-	ANDL         $0x07, AX
-	SHLXQ        AX, SI, SI
-	MOVQ         (DI), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, SI, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded50
-	MOVL         CX, BX
-	NOTL         BX
 	SHRXQ        BX, SI, BX
 	ADDB         12320(AX)(CX*1), BL
 	MOVBLZX      BL, BX
 	MOVBLZX      12336(AX)(BX*1), BX
 	INCL         CX
 
-decoded50:
+decoded48:
 	SHLXQ   CX, SI, SI
 	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
 	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(BX*8), DI
 	MOVQ    SI, BX
@@ -1357,41 +754,48 @@ decoded50:
 	SARQ    $0x3f, AX
 	BZHIQ   CX, AX, AX
 	SUBQ    AX, BX
+	VMOVD   BX, X0
 	SHLXQ   CX, SI, SI
-	MOVQ    20480(DI), AX
-	MOVW    BX, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-	TZCNTQ  SI, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    (SP), BX
-	MOVQ    BX, (SP)
-	MOVQ    (BX), SI
-	BSWAPQ  SI
-	ORQ     $0x01, SI
-	ANDL    $0x07, AX
-	SHLXQ   AX, SI, SI
-	JMP     stepped30
 
-long33:
-	TZCNTQ       DX, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         16(SP), BX
-	MOVQ         BX, 16(SP)
-	MOVQ         (BX), DX
-	BSWAPQ       DX
-	ORQ          $0x01, DX
-	ANDL         $0x07, AX
-	SHLXQ        AX, DX, DX
+done47:
+	JMP stepped6
+
+short9:
+	SUBL   BX, AX
+	VMOVD  AX, X1
+	SHRXQ  CX, DX, DX
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, DX
+	TZCNTQ DX, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   16(SP), BX
+	MOVQ   BX, 16(SP)
+	MOVQ   (BX), DX
+	BSWAPQ DX
+	ORQ    $0x01, DX
+	ANDL   $0x07, AX
+	SHLXQ  AX, DX, DX
+	CMPB   CL, $0xc1
+	JE     long49
+	VMOVD  X1, AX
+	SHRXQ  CX, DX, BX
+	NEGL   CX
+	SHLXQ  CX, DX, DX
+	ADDL   BX, AX
+	VMOVD  AX, X1
+	JMP    done50
+
+long49:
 	MOVQ         (R8), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
+	VMOVD        BX, X1
+	VPBROADCASTW X1, Y1
+	VPMAXUW      12288(AX), Y1, Y4
+	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
@@ -1408,8 +812,8 @@ long33:
 decoded51:
 	SHLXQ   CX, DX, DX
 	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
 	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(BX*8), R8
 	MOVQ    DX, BX
@@ -1422,46 +826,53 @@ decoded51:
 	SARQ    $0x3f, AX
 	BZHIQ   CX, AX, AX
 	SUBQ    AX, BX
+	VMOVD   BX, X1
 	SHLXQ   CX, DX, DX
-	MOVQ    20480(R8), AX
-	MOVW    BX, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-	TZCNTQ  DX, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    16(SP), BX
-	MOVQ    BX, 16(SP)
-	MOVQ    (BX), DX
-	BSWAPQ  DX
-	ORQ     $0x01, DX
-	ANDL    $0x07, AX
-	SHLXQ   AX, DX, DX
-	JMP     stepped32
 
-long35:
-	TZCNTQ       R10, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         32(SP), BX
-	MOVQ         BX, 32(SP)
-	MOVQ         (BX), R10
-	BSWAPQ       R10
-	ORQ          $0x01, R10
-	ANDL         $0x07, AX
-	SHLXQ        AX, R10, R10
+done50:
+	JMP stepped8
+
+short11:
+	SUBL   BX, AX
+	VMOVD  AX, X2
+	SHRXQ  CX, R10, R10
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   32(SP), BX
+	MOVQ   BX, 32(SP)
+	MOVQ   (BX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   CL, $0xc1
+	JE     long52
+	VMOVD  X2, AX
+	SHRXQ  CX, R10, BX
+	NEGL   CX
+	SHLXQ  CX, R10, R10
+	ADDL   BX, AX
+	VMOVD  AX, X2
+	JMP    done53
+
+long52:
 	MOVQ         (R11), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      12288(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
+	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded52
+	JE           decoded54
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, R10, BX
@@ -1470,11 +881,11 @@ long35:
 	MOVBLZX      12336(AX)(BX*1), BX
 	INCL         CX
 
-decoded52:
+decoded54:
 	SHLXQ   CX, R10, R10
 	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
 	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(BX*8), R11
 	MOVQ    R10, BX
@@ -1487,46 +898,53 @@ decoded52:
 	SARQ    $0x3f, AX
 	BZHIQ   CX, AX, AX
 	SUBQ    AX, BX
+	VMOVD   BX, X2
 	SHLXQ   CX, R10, R10
-	MOVQ    20480(R11), AX
-	MOVW    BX, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-	TZCNTQ  R10, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    32(SP), BX
-	MOVQ    BX, 32(SP)
-	MOVQ    (BX), R10
-	BSWAPQ  R10
-	ORQ     $0x01, R10
-	ANDL    $0x07, AX
-	SHLXQ   AX, R10, R10
-	JMP     stepped34
 
-long37:
-	TZCNTQ       R13, AX
-	MOVL         AX, BX
-	SHRL         $0x03, BX
-	ADDQ         48(SP), BX
-	MOVQ         BX, 48(SP)
-	MOVQ         (BX), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, AX
-	SHLXQ        AX, R13, R13
+done53:
+	JMP stepped10
+
+short13:
+	SUBL   BX, AX
+	VMOVD  AX, X3
+	SHRXQ  CX, R13, R13
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R13
+	TZCNTQ R13, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   48(SP), BX
+	MOVQ   BX, 48(SP)
+	MOVQ   (BX), R13
+	BSWAPQ R13
+	ORQ    $0x01, R13
+	ANDL   $0x07, AX
+	SHLXQ  AX, R13, R13
+	CMPB   CL, $0xc1
+	JE     long55
+	VMOVD  X3, AX
+	SHRXQ  CX, R13, BX
+	NEGL   CX
+	SHLXQ  CX, R13, R13
+	ADDL   BX, AX
+	VMOVD  AX, X3
+	JMP    done56
+
+long55:
 	MOVQ         (R14), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
+	VMOVD        BX, X3
+	VPBROADCASTW X3, Y3
+	VPMAXUW      12288(AX), Y3, Y4
+	VPCMPEQW     Y3, Y4, Y4
+	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded53
+	JE           decoded57
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, R13, BX
@@ -1535,11 +953,11 @@ long37:
 	MOVBLZX      12336(AX)(BX*1), BX
 	INCL         CX
 
-decoded53:
+decoded57:
 	SHLXQ   CX, R13, R13
 	MOVBLZX 12592(AX)(BX*2), CX
-	MOVBLZX 12593(AX)(BX*2), BX
 	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(BX*8), R14
 	MOVQ    R13, BX
@@ -1552,42 +970,1206 @@ decoded53:
 	SARQ    $0x3f, AX
 	BZHIQ   CX, AX, AX
 	SUBQ    AX, BX
+	VMOVD   BX, X3
 	SHLXQ   CX, R13, R13
-	MOVQ    20480(R14), AX
-	MOVW    BX, (R15)(AX*2)
-	ADDQ    20488(R14), R15
-	TZCNTQ  R13, AX
-	MOVL    AX, BX
-	SHRL    $0x03, BX
-	ADDQ    48(SP), BX
-	MOVQ    BX, 48(SP)
-	MOVQ    (BX), R13
-	BSWAPQ  R13
-	ORQ     $0x01, R13
-	ANDL    $0x07, AX
-	SHLXQ   AX, R13, R13
-	JMP     stepped36
+
+done56:
+	JMP stepped12
+
+short15:
+	SUBL   BX, AX
+	VMOVD  AX, X0
+	SHRXQ  CX, SI, SI
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, SI
+	TZCNTQ SI, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   (SP), BX
+	MOVQ   BX, (SP)
+	MOVQ   (BX), SI
+	BSWAPQ SI
+	ORQ    $0x01, SI
+	ANDL   $0x07, AX
+	SHLXQ  AX, SI, SI
+	CMPB   CL, $0xc1
+	JE     long58
+	VMOVD  X0, AX
+	SHRXQ  CX, SI, BX
+	NEGL   CX
+	SHLXQ  CX, SI, SI
+	ADDL   BX, AX
+	VMOVD  AX, X0
+	JMP    done59
+
+long58:
+	MOVQ         (DI), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, SI, BX
+	VMOVD        BX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y4
+	VPCMPEQW     Y0, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded60
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, SI, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded60:
+	SHLXQ   CX, SI, SI
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    SI, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    SI, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X0
+	SHLXQ   CX, SI, SI
+
+done59:
+	JMP stepped14
+
+short17:
+	SUBL   BX, AX
+	VMOVD  AX, X1
+	SHRXQ  CX, DX, DX
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, DX
+	TZCNTQ DX, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   16(SP), BX
+	MOVQ   BX, 16(SP)
+	MOVQ   (BX), DX
+	BSWAPQ DX
+	ORQ    $0x01, DX
+	ANDL   $0x07, AX
+	SHLXQ  AX, DX, DX
+	CMPB   CL, $0xc1
+	JE     long61
+	VMOVD  X1, AX
+	SHRXQ  CX, DX, BX
+	NEGL   CX
+	SHLXQ  CX, DX, DX
+	ADDL   BX, AX
+	VMOVD  AX, X1
+	JMP    done62
+
+long61:
+	MOVQ         (R8), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, DX, BX
+	VMOVD        BX, X1
+	VPBROADCASTW X1, Y1
+	VPMAXUW      12288(AX), Y1, Y4
+	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded63
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, DX, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded63:
+	SHLXQ   CX, DX, DX
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(BX*8), R8
+	MOVQ    DX, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    DX, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X1
+	SHLXQ   CX, DX, DX
+
+done62:
+	JMP stepped16
+
+short19:
+	SUBL   BX, AX
+	VMOVD  AX, X2
+	SHRXQ  CX, R10, R10
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   32(SP), BX
+	MOVQ   BX, 32(SP)
+	MOVQ   (BX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   CL, $0xc1
+	JE     long64
+	VMOVD  X2, AX
+	SHRXQ  CX, R10, BX
+	NEGL   CX
+	SHLXQ  CX, R10, R10
+	ADDL   BX, AX
+	VMOVD  AX, X2
+	JMP    done65
+
+long64:
+	MOVQ         (R11), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R10, BX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      12288(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded66
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R10, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded66:
+	SHLXQ   CX, R10, R10
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(BX*8), R11
+	MOVQ    R10, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R10, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X2
+	SHLXQ   CX, R10, R10
+
+done65:
+	JMP stepped18
+
+short21:
+	SUBL   BX, AX
+	VMOVD  AX, X3
+	SHRXQ  CX, R13, R13
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R13
+	TZCNTQ R13, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   48(SP), BX
+	MOVQ   BX, 48(SP)
+	MOVQ   (BX), R13
+	BSWAPQ R13
+	ORQ    $0x01, R13
+	ANDL   $0x07, AX
+	SHLXQ  AX, R13, R13
+	CMPB   CL, $0xc1
+	JE     long67
+	VMOVD  X3, AX
+	SHRXQ  CX, R13, BX
+	NEGL   CX
+	SHLXQ  CX, R13, R13
+	ADDL   BX, AX
+	VMOVD  AX, X3
+	JMP    done68
+
+long67:
+	MOVQ         (R14), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R13, BX
+	VMOVD        BX, X3
+	VPBROADCASTW X3, Y3
+	VPMAXUW      12288(AX), Y3, Y4
+	VPCMPEQW     Y3, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded69
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R13, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded69:
+	SHLXQ   CX, R13, R13
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(BX*8), R14
+	MOVQ    R13, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R13, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X3
+	SHLXQ   CX, R13, R13
+
+done68:
+	JMP stepped20
+
+short23:
+	SUBL   BX, AX
+	VMOVD  AX, X0
+	SHRXQ  CX, SI, SI
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, SI
+	TZCNTQ SI, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   (SP), BX
+	MOVQ   BX, (SP)
+	MOVQ   (BX), SI
+	BSWAPQ SI
+	ORQ    $0x01, SI
+	ANDL   $0x07, AX
+	SHLXQ  AX, SI, SI
+	CMPB   CL, $0xc1
+	JE     long70
+	VMOVD  X0, AX
+	SHRXQ  CX, SI, BX
+	NEGL   CX
+	SHLXQ  CX, SI, SI
+	ADDL   BX, AX
+	VMOVD  AX, X0
+	JMP    done71
+
+long70:
+	MOVQ         (DI), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, SI, BX
+	VMOVD        BX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y4
+	VPCMPEQW     Y0, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded72
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, SI, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded72:
+	SHLXQ   CX, SI, SI
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    SI, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    SI, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X0
+	SHLXQ   CX, SI, SI
+
+done71:
+	JMP stepped22
+
+short25:
+	SUBL   BX, AX
+	VMOVD  AX, X1
+	SHRXQ  CX, DX, DX
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, DX
+	TZCNTQ DX, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   16(SP), BX
+	MOVQ   BX, 16(SP)
+	MOVQ   (BX), DX
+	BSWAPQ DX
+	ORQ    $0x01, DX
+	ANDL   $0x07, AX
+	SHLXQ  AX, DX, DX
+	CMPB   CL, $0xc1
+	JE     long73
+	VMOVD  X1, AX
+	SHRXQ  CX, DX, BX
+	NEGL   CX
+	SHLXQ  CX, DX, DX
+	ADDL   BX, AX
+	VMOVD  AX, X1
+	JMP    done74
+
+long73:
+	MOVQ         (R8), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, DX, BX
+	VMOVD        BX, X1
+	VPBROADCASTW X1, Y1
+	VPMAXUW      12288(AX), Y1, Y4
+	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded75
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, DX, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded75:
+	SHLXQ   CX, DX, DX
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(BX*8), R8
+	MOVQ    DX, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    DX, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X1
+	SHLXQ   CX, DX, DX
+
+done74:
+	JMP stepped24
+
+short27:
+	SUBL   BX, AX
+	VMOVD  AX, X2
+	SHRXQ  CX, R10, R10
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   32(SP), BX
+	MOVQ   BX, 32(SP)
+	MOVQ   (BX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   CL, $0xc1
+	JE     long76
+	VMOVD  X2, AX
+	SHRXQ  CX, R10, BX
+	NEGL   CX
+	SHLXQ  CX, R10, R10
+	ADDL   BX, AX
+	VMOVD  AX, X2
+	JMP    done77
+
+long76:
+	MOVQ         (R11), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R10, BX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      12288(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded78
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R10, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded78:
+	SHLXQ   CX, R10, R10
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(BX*8), R11
+	MOVQ    R10, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R10, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X2
+	SHLXQ   CX, R10, R10
+
+done77:
+	JMP stepped26
+
+short29:
+	SUBL   BX, AX
+	VMOVD  AX, X3
+	SHRXQ  CX, R13, R13
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R13
+	TZCNTQ R13, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   48(SP), BX
+	MOVQ   BX, 48(SP)
+	MOVQ   (BX), R13
+	BSWAPQ R13
+	ORQ    $0x01, R13
+	ANDL   $0x07, AX
+	SHLXQ  AX, R13, R13
+	CMPB   CL, $0xc1
+	JE     long79
+	VMOVD  X3, AX
+	SHRXQ  CX, R13, BX
+	NEGL   CX
+	SHLXQ  CX, R13, R13
+	ADDL   BX, AX
+	VMOVD  AX, X3
+	JMP    done80
+
+long79:
+	MOVQ         (R14), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R13, BX
+	VMOVD        BX, X3
+	VPBROADCASTW X3, Y3
+	VPMAXUW      12288(AX), Y3, Y4
+	VPCMPEQW     Y3, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded81
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R13, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded81:
+	SHLXQ   CX, R13, R13
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(BX*8), R14
+	MOVQ    R13, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R13, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X3
+	SHLXQ   CX, R13, R13
+
+done80:
+	JMP stepped28
+
+short31:
+	SUBL   BX, AX
+	VMOVD  AX, X0
+	SHRXQ  CX, SI, SI
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, SI
+	TZCNTQ SI, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   (SP), BX
+	MOVQ   BX, (SP)
+	MOVQ   (BX), SI
+	BSWAPQ SI
+	ORQ    $0x01, SI
+	ANDL   $0x07, AX
+	SHLXQ  AX, SI, SI
+	CMPB   CL, $0xc1
+	JE     long82
+	VMOVD  X0, AX
+	SHRXQ  CX, SI, BX
+	NEGL   CX
+	SHLXQ  CX, SI, SI
+	ADDL   BX, AX
+	VMOVD  AX, X0
+	JMP    done83
+
+long82:
+	MOVQ         (DI), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, SI, BX
+	VMOVD        BX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y4
+	VPCMPEQW     Y0, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded84
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, SI, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded84:
+	SHLXQ   CX, SI, SI
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    SI, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    SI, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X0
+	SHLXQ   CX, SI, SI
+
+done83:
+	JMP stepped30
+
+short33:
+	SUBL   BX, AX
+	VMOVD  AX, X1
+	SHRXQ  CX, DX, DX
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, DX
+	TZCNTQ DX, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   16(SP), BX
+	MOVQ   BX, 16(SP)
+	MOVQ   (BX), DX
+	BSWAPQ DX
+	ORQ    $0x01, DX
+	ANDL   $0x07, AX
+	SHLXQ  AX, DX, DX
+	CMPB   CL, $0xc1
+	JE     long85
+	VMOVD  X1, AX
+	SHRXQ  CX, DX, BX
+	NEGL   CX
+	SHLXQ  CX, DX, DX
+	ADDL   BX, AX
+	VMOVD  AX, X1
+	JMP    done86
+
+long85:
+	MOVQ         (R8), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, DX, BX
+	VMOVD        BX, X1
+	VPBROADCASTW X1, Y1
+	VPMAXUW      12288(AX), Y1, Y4
+	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded87
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, DX, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded87:
+	SHLXQ   CX, DX, DX
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(BX*8), R8
+	MOVQ    DX, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    DX, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X1
+	SHLXQ   CX, DX, DX
+
+done86:
+	JMP stepped32
+
+short35:
+	SUBL   BX, AX
+	VMOVD  AX, X2
+	SHRXQ  CX, R10, R10
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   32(SP), BX
+	MOVQ   BX, 32(SP)
+	MOVQ   (BX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   CL, $0xc1
+	JE     long88
+	VMOVD  X2, AX
+	SHRXQ  CX, R10, BX
+	NEGL   CX
+	SHLXQ  CX, R10, R10
+	ADDL   BX, AX
+	VMOVD  AX, X2
+	JMP    done89
+
+long88:
+	MOVQ         (R11), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R10, BX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      12288(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded90
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R10, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded90:
+	SHLXQ   CX, R10, R10
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(BX*8), R11
+	MOVQ    R10, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R10, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X2
+	SHLXQ   CX, R10, R10
+
+done89:
+	JMP stepped34
+
+short37:
+	SUBL   BX, AX
+	VMOVD  AX, X3
+	SHRXQ  CX, R13, R13
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R13
+	TZCNTQ R13, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   48(SP), BX
+	MOVQ   BX, 48(SP)
+	MOVQ   (BX), R13
+	BSWAPQ R13
+	ORQ    $0x01, R13
+	ANDL   $0x07, AX
+	SHLXQ  AX, R13, R13
+	CMPB   CL, $0xc1
+	JE     long91
+	VMOVD  X3, AX
+	SHRXQ  CX, R13, BX
+	NEGL   CX
+	SHLXQ  CX, R13, R13
+	ADDL   BX, AX
+	VMOVD  AX, X3
+	JMP    done92
+
+long91:
+	MOVQ         (R14), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R13, BX
+	VMOVD        BX, X3
+	VPBROADCASTW X3, Y3
+	VPMAXUW      12288(AX), Y3, Y4
+	VPCMPEQW     Y3, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded93
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R13, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded93:
+	SHLXQ   CX, R13, R13
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(BX*8), R14
+	MOVQ    R13, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R13, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X3
+	SHLXQ   CX, R13, R13
+
+done92:
+	JMP stepped36
+
+short39:
+	SUBL   BX, AX
+	VMOVD  AX, X0
+	SHRXQ  CX, SI, SI
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, SI
+	TZCNTQ SI, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   (SP), BX
+	MOVQ   BX, (SP)
+	MOVQ   (BX), SI
+	BSWAPQ SI
+	ORQ    $0x01, SI
+	ANDL   $0x07, AX
+	SHLXQ  AX, SI, SI
+	CMPB   CL, $0xc1
+	JE     long94
+	VMOVD  X0, AX
+	SHRXQ  CX, SI, BX
+	NEGL   CX
+	SHLXQ  CX, SI, SI
+	ADDL   BX, AX
+	VMOVD  AX, X0
+	JMP    done95
+
+long94:
+	MOVQ         (DI), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, SI, BX
+	VMOVD        BX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y4
+	VPCMPEQW     Y0, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded96
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, SI, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded96:
+	SHLXQ   CX, SI, SI
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    SI, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    SI, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X0
+	SHLXQ   CX, SI, SI
+
+done95:
+	JMP stepped38
+
+short41:
+	SUBL   BX, AX
+	VMOVD  AX, X1
+	SHRXQ  CX, DX, DX
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, DX
+	TZCNTQ DX, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   16(SP), BX
+	MOVQ   BX, 16(SP)
+	MOVQ   (BX), DX
+	BSWAPQ DX
+	ORQ    $0x01, DX
+	ANDL   $0x07, AX
+	SHLXQ  AX, DX, DX
+	CMPB   CL, $0xc1
+	JE     long97
+	VMOVD  X1, AX
+	SHRXQ  CX, DX, BX
+	NEGL   CX
+	SHLXQ  CX, DX, DX
+	ADDL   BX, AX
+	VMOVD  AX, X1
+	JMP    done98
+
+long97:
+	MOVQ         (R8), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, DX, BX
+	VMOVD        BX, X1
+	VPBROADCASTW X1, Y1
+	VPMAXUW      12288(AX), Y1, Y4
+	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded99
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, DX, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded99:
+	SHLXQ   CX, DX, DX
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(BX*8), R8
+	MOVQ    DX, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    DX, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X1
+	SHLXQ   CX, DX, DX
+
+done98:
+	JMP stepped40
+
+short43:
+	SUBL   BX, AX
+	VMOVD  AX, X2
+	SHRXQ  CX, R10, R10
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   32(SP), BX
+	MOVQ   BX, 32(SP)
+	MOVQ   (BX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   CL, $0xc1
+	JE     long100
+	VMOVD  X2, AX
+	SHRXQ  CX, R10, BX
+	NEGL   CX
+	SHLXQ  CX, R10, R10
+	ADDL   BX, AX
+	VMOVD  AX, X2
+	JMP    done101
+
+long100:
+	MOVQ         (R11), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R10, BX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      12288(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded102
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R10, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded102:
+	SHLXQ   CX, R10, R10
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(BX*8), R11
+	MOVQ    R10, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R10, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X2
+	SHLXQ   CX, R10, R10
+
+done101:
+	JMP stepped42
+
+short45:
+	SUBL   BX, AX
+	VMOVD  AX, X3
+	SHRXQ  CX, R13, R13
+	NEGL   CX
+	SHLXQ  CX, BX, BX
+	ORQ    BX, R13
+	TZCNTQ R13, AX
+	MOVL   AX, BX
+	SHRL   $0x03, BX
+	ADDQ   48(SP), BX
+	MOVQ   BX, 48(SP)
+	MOVQ   (BX), R13
+	BSWAPQ R13
+	ORQ    $0x01, R13
+	ANDL   $0x07, AX
+	SHLXQ  AX, R13, R13
+	CMPB   CL, $0xc1
+	JE     long103
+	VMOVD  X3, AX
+	SHRXQ  CX, R13, BX
+	NEGL   CX
+	SHLXQ  CX, R13, R13
+	ADDL   BX, AX
+	VMOVD  AX, X3
+	JMP    done104
+
+long103:
+	MOVQ         (R14), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R13, BX
+	VMOVD        BX, X3
+	VPBROADCASTW X3, Y3
+	VPMAXUW      12288(AX), Y3, Y4
+	VPCMPEQW     Y3, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded105
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R13, BX
+	ADDB         12320(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      12336(AX)(BX*1), BX
+	INCL         CX
+
+decoded105:
+	SHLXQ   CX, R13, R13
+	MOVBLZX 12592(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(BX*2), BX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(BX*8), R14
+	MOVQ    R13, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R13, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X3
+	SHLXQ   CX, R13, R13
+
+done104:
+	JMP stepped44
 
 // func scoutAVX2(m *machines, bytes *byte, rounds int)
 // Requires: AVX, AVX2, BMI2, POPCNT
-TEXT ·scoutAVX2(SB), NOSPLIT, $40-24
-	MOVQ rounds+16(FP), AX
-	MOVQ AX, 32(SP)
-	MOVQ m+0(FP), CX
-	MOVL 61480(CX), SI
-	MOVL 61484(CX), DI
-	MOVL 61488(CX), BP
-	MOVL 61492(CX), DX
-	MOVL 61496(CX), R8
-	MOVL 61500(CX), R9
-	MOVL 61504(CX), R10
-	MOVL 61508(CX), R11
-	MOVL 61512(CX), R12
-	MOVL 61516(CX), R13
-	MOVL 61520(CX), R14
-	MOVL 61524(CX), R15
-
-round54:
+TEXT ·scoutAVX2(SB), NOSPLIT, $104-24
+	MOVQ    rounds+16(FP), AX
+	MOVQ    AX, 96(SP)
+	MOVQ    m+0(FP), CX
+	MOVL    61480(CX), AX
+	MOVL    AX, SI
+	MOVL    61484(CX), AX
+	MOVL    AX, DI
+	MOVL    61488(CX), AX
+	MOVL    AX, (SP)
+	MOVL    61492(CX), AX
+	MOVL    AX, BP
+	MOVL    61496(CX), AX
+	MOVL    AX, DX
+	MOVL    61500(CX), AX
+	MOVL    AX, 16(SP)
+	MOVL    61504(CX), AX
+	MOVL    AX, R8
+	MOVL    61508(CX), AX
+	MOVL    AX, R9
+	MOVL    61512(CX), AX
+	MOVL    AX, 32(SP)
+	MOVL    61516(CX), AX
+	MOVL    AX, R10
+	MOVL    61520(CX), AX
+	MOVL    AX, R11
+	MOVL    61524(CX), AX
+	MOVL    AX, 48(SP)
+	MOVL    61528(CX), AX
+	MOVL    AX, R12
+	MOVL    61532(CX), AX
+	MOVL    AX, R13
+	MOVL    61536(CX), AX
+	MOVL    AX, 64(SP)
+	MOVL    61540(CX), AX
+	MOVL    AX, R14
+	MOVL    61544(CX), AX
+	MOVL    AX, R15
+	MOVL    61548(CX), AX
+	MOVL    AX, 80(SP)
 	MOVBLZX SI, BX
 	SHRL    $0x03, BX
 	MOVL    SI, AX
@@ -1596,7 +2178,81 @@ round54:
 	MOVQ    bytes+8(FP), BX
 	MOVQ    (BX)(AX*1), BX
 	BSWAPQ  BX
-	MOVQ    BX, (SP)
+	MOVQ    BX, 8(SP)
+	ANDL    $0x07, SI
+	SHLL    $0x08, AX
+	ORL     AX, SI
+	MOVBLZX BP, BX
+	SHRL    $0x03, BX
+	MOVL    BP, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 24(SP)
+	ANDL    $0x07, BP
+	SHLL    $0x08, AX
+	ORL     AX, BP
+	MOVBLZX R8, BX
+	SHRL    $0x03, BX
+	MOVL    R8, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 40(SP)
+	ANDL    $0x07, R8
+	SHLL    $0x08, AX
+	ORL     AX, R8
+	MOVBLZX R10, BX
+	SHRL    $0x03, BX
+	MOVL    R10, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 56(SP)
+	ANDL    $0x07, R10
+	SHLL    $0x08, AX
+	ORL     AX, R10
+	MOVBLZX R12, BX
+	SHRL    $0x03, BX
+	MOVL    R12, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 72(SP)
+	ANDL    $0x07, R12
+	SHLL    $0x08, AX
+	ORL     AX, R12
+	MOVBLZX R14, BX
+	SHRL    $0x03, BX
+	MOVL    R14, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 88(SP)
+	ANDL    $0x07, R14
+	SHLL    $0x08, AX
+	ORL     AX, R14
+
+round106:
+	MOVBLZX SI, BX
+	SHRL    $0x03, BX
+	MOVL    SI, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 8(SP)
 	ANDL    $0x07, SI
 	SHLL    $0x08, AX
 	ORL     AX, SI
@@ -1607,29 +2263,146 @@ round54:
 	MOVBLZX -52(AX)(BX*2), BX
 	MOVL    8(CX)(DI*1), DI
 	LEAL    (DI)(BX*8), DI
-	MOVL    SI, (CX)(BP*1)
-	ADDL    12(CX)(DI*1), BP
-	MOVBLZX DL, BX
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
+	CMPB    SI, $0x35
+	JA      short108
+
+stepped107:
+	MOVQ    (CX)(DX*1), AX
+	SHLXQ   BP, 24(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), BP
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+	CMPB    BP, $0x35
+	JA      short110
+
+stepped109:
+	MOVQ    (CX)(R9*1), AX
+	SHLXQ   R8, 40(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R8
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
+	CMPB    R8, $0x35
+	JA      short112
+
+stepped111:
+	MOVQ    (CX)(R11*1), AX
+	SHLXQ   R10, 56(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R10
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R11*1), R11
+	LEAL    (R11)(BX*8), R11
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
+	TESTL   BX, BX
+	JZ      short114
+
+stepped113:
+	MOVBLZX R12, BX
 	SHRL    $0x03, BX
-	MOVL    DX, AX
+	MOVL    R12, AX
 	SHRL    $0x08, AX
 	ADDL    BX, AX
 	MOVQ    bytes+8(FP), BX
 	MOVQ    (BX)(AX*1), BX
 	BSWAPQ  BX
-	MOVQ    BX, 8(SP)
-	ANDL    $0x07, DX
+	MOVQ    BX, 72(SP)
+	ANDL    $0x07, R12
 	SHLL    $0x08, AX
-	ORL     AX, DX
-	MOVQ    (CX)(R8*1), AX
-	SHLXQ   DX, BX, BX
+	ORL     AX, R12
+	MOVQ    (CX)(R13*1), AX
+	SHLXQ   R12, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), DL
+	SUBB    -53(AX)(BX*2), R12
 	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R8*1), R8
-	LEAL    (R8)(BX*8), R8
-	MOVL    DX, (CX)(R9*1)
-	ADDL    12(CX)(R8*1), R9
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
+	CMPB    R12, $0x35
+	JA      short116
+
+stepped115:
+	MOVQ    (CX)(R15*1), AX
+	SHLXQ   R14, 88(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R14
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+	CMPB    R14, $0x35
+	JA      short118
+
+stepped117:
+	MOVQ    (CX)(DI*1), AX
+	SHLXQ   SI, 8(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), SI
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(DI*1), DI
+	LEAL    (DI)(BX*8), DI
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
+	CMPB    SI, $0x35
+	JA      short120
+
+stepped119:
+	MOVQ    (CX)(DX*1), AX
+	SHLXQ   BP, 24(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), BP
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+	CMPB    BP, $0x35
+	JA      short122
+
+stepped121:
+	MOVQ    (CX)(R9*1), AX
+	SHLXQ   R8, 40(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R8
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
+	TESTL   BX, BX
+	JZ      short124
+
+stepped123:
 	MOVBLZX R10, BX
 	SHRL    $0x03, BX
 	MOVL    R10, AX
@@ -1638,7 +2411,7 @@ round54:
 	MOVQ    bytes+8(FP), BX
 	MOVQ    (BX)(AX*1), BX
 	BSWAPQ  BX
-	MOVQ    BX, 16(SP)
+	MOVQ    BX, 56(SP)
 	ANDL    $0x07, R10
 	SHLL    $0x08, AX
 	ORL     AX, R10
@@ -1649,171 +2422,305 @@ round54:
 	MOVBLZX -52(AX)(BX*2), BX
 	MOVL    8(CX)(R11*1), R11
 	LEAL    (R11)(BX*8), R11
-	MOVL    R10, (CX)(R12*1)
-	ADDL    12(CX)(R11*1), R12
-	MOVBLZX R13, BX
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
+	CMPB    R10, $0x35
+	JA      short126
+
+stepped125:
+	MOVQ    (CX)(R13*1), AX
+	SHLXQ   R12, 72(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R12
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
+	CMPB    R12, $0x35
+	JA      short128
+
+stepped127:
+	MOVQ    (CX)(R15*1), AX
+	SHLXQ   R14, 88(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R14
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+	CMPB    R14, $0x35
+	JA      short130
+
+stepped129:
+	MOVQ    (CX)(DI*1), AX
+	SHLXQ   SI, 8(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), SI
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(DI*1), DI
+	LEAL    (DI)(BX*8), DI
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
+	CMPB    SI, $0x35
+	JA      short132
+
+stepped131:
+	MOVQ    (CX)(DX*1), AX
+	SHLXQ   BP, 24(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), BP
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+	TESTL   BX, BX
+	JZ      short134
+
+stepped133:
+	MOVBLZX R8, BX
 	SHRL    $0x03, BX
-	MOVL    R13, AX
+	MOVL    R8, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 40(SP)
+	ANDL    $0x07, R8
+	SHLL    $0x08, AX
+	ORL     AX, R8
+	MOVQ    (CX)(R9*1), AX
+	SHLXQ   R8, BX, BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R8
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
+	CMPB    R8, $0x35
+	JA      short136
+
+stepped135:
+	MOVQ    (CX)(R11*1), AX
+	SHLXQ   R10, 56(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R10
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R11*1), R11
+	LEAL    (R11)(BX*8), R11
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
+	CMPB    R10, $0x35
+	JA      short138
+
+stepped137:
+	MOVQ    (CX)(R13*1), AX
+	SHLXQ   R12, 72(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R12
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
+	CMPB    R12, $0x35
+	JA      short140
+
+stepped139:
+	MOVQ    (CX)(R15*1), AX
+	SHLXQ   R14, 88(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), R14
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+	TESTL   BX, BX
+	JZ      short142
+
+stepped141:
+	MOVQ    (CX)(DI*1), AX
+	SHLXQ   SI, 8(SP), BX
+	SHRXQ   AX, BX, BX
+	SUBB    -53(AX)(BX*2), SI
+	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    8(CX)(DI*1), DI
+	LEAL    (DI)(BX*8), DI
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
+	TESTL   BX, BX
+	JZ      short144
+
+stepped143:
+	MOVBLZX BP, BX
+	SHRL    $0x03, BX
+	MOVL    BP, AX
 	SHRL    $0x08, AX
 	ADDL    BX, AX
 	MOVQ    bytes+8(FP), BX
 	MOVQ    (BX)(AX*1), BX
 	BSWAPQ  BX
 	MOVQ    BX, 24(SP)
-	ANDL    $0x07, R13
+	ANDL    $0x07, BP
 	SHLL    $0x08, AX
-	ORL     AX, R13
-	MOVQ    (CX)(R14*1), AX
-	SHLXQ   R13, BX, BX
+	ORL     AX, BP
+	MOVQ    (CX)(DX*1), AX
+	SHLXQ   BP, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R13
+	SUBB    -53(AX)(BX*2), BP
 	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R14*1), R14
-	LEAL    (R14)(BX*8), R14
-	MOVL    R13, (CX)(R15*1)
-	ADDL    12(CX)(R14*1), R15
-	MOVQ    (CX)(DI*1), AX
-	SHLXQ   SI, (SP), BX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+	CMPB    BP, $0x35
+	JA      short146
+
+stepped145:
+	MOVQ    (CX)(R9*1), AX
+	SHLXQ   R8, 40(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), SI
+	SUBB    -53(AX)(BX*2), R8
 	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(DI*1), DI
-	LEAL    (DI)(BX*8), DI
-	MOVL    SI, (CX)(BP*1)
-	ADDL    12(CX)(DI*1), BP
-	MOVQ    (CX)(R8*1), AX
-	SHLXQ   DX, 8(SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), DL
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R8*1), R8
-	LEAL    (R8)(BX*8), R8
-	MOVL    DX, (CX)(R9*1)
-	ADDL    12(CX)(R8*1), R9
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
+	CMPB    R8, $0x35
+	JA      short148
+
+stepped147:
 	MOVQ    (CX)(R11*1), AX
-	SHLXQ   R10, 16(SP), BX
+	SHLXQ   R10, 56(SP), BX
 	SHRXQ   AX, BX, BX
 	SUBB    -53(AX)(BX*2), R10
 	MOVBLZX -52(AX)(BX*2), BX
 	MOVL    8(CX)(R11*1), R11
 	LEAL    (R11)(BX*8), R11
-	MOVL    R10, (CX)(R12*1)
-	ADDL    12(CX)(R11*1), R12
-	MOVQ    (CX)(R14*1), AX
-	SHLXQ   R13, 24(SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R13
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R14*1), R14
-	LEAL    (R14)(BX*8), R14
-	MOVL    R13, (CX)(R15*1)
-	ADDL    12(CX)(R14*1), R15
-	MOVQ    (CX)(DI*1), AX
-	SHLXQ   SI, (SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), SI
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(DI*1), DI
-	LEAL    (DI)(BX*8), DI
-	MOVL    SI, (CX)(BP*1)
-	ADDL    12(CX)(DI*1), BP
-	MOVQ    (CX)(R8*1), AX
-	SHLXQ   DX, 8(SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), DL
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R8*1), R8
-	LEAL    (R8)(BX*8), R8
-	MOVL    DX, (CX)(R9*1)
-	ADDL    12(CX)(R8*1), R9
-	MOVQ    (CX)(R11*1), AX
-	SHLXQ   R10, 16(SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R10
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R11*1), R11
-	LEAL    (R11)(BX*8), R11
-	MOVL    R10, (CX)(R12*1)
-	ADDL    12(CX)(R11*1), R12
-	MOVQ    (CX)(R14*1), AX
-	SHLXQ   R13, 24(SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R13
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R14*1), R14
-	LEAL    (R14)(BX*8), R14
-	MOVL    R13, (CX)(R15*1)
-	ADDL    12(CX)(R14*1), R15
-	MOVQ    (CX)(DI*1), AX
-	SHLXQ   SI, (SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), SI
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(DI*1), DI
-	LEAL    (DI)(BX*8), DI
-	MOVL    SI, (CX)(BP*1)
-	ADDL    12(CX)(DI*1), BP
-	TESTL   BX, BX
-	JZ      long56
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
+	CMPB    R10, $0x35
+	JA      short150
 
-stepped55:
-	MOVQ    (CX)(R8*1), AX
-	SHLXQ   DX, 8(SP), BX
+stepped149:
+	MOVQ    (CX)(R13*1), AX
+	SHLXQ   R12, 72(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), DL
+	SUBB    -53(AX)(BX*2), R12
 	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R8*1), R8
-	LEAL    (R8)(BX*8), R8
-	MOVL    DX, (CX)(R9*1)
-	ADDL    12(CX)(R8*1), R9
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
 	TESTL   BX, BX
-	JZ      long58
+	JZ      short152
 
-stepped57:
-	MOVQ    (CX)(R11*1), AX
-	SHLXQ   R10, 16(SP), BX
+stepped151:
+	MOVBLZX R14, BX
+	SHRL    $0x03, BX
+	MOVL    R14, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 88(SP)
+	ANDL    $0x07, R14
+	SHLL    $0x08, AX
+	ORL     AX, R14
+	MOVQ    (CX)(R15*1), AX
+	SHLXQ   R14, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R10
+	SUBB    -53(AX)(BX*2), R14
 	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R11*1), R11
-	LEAL    (R11)(BX*8), R11
-	MOVL    R10, (CX)(R12*1)
-	ADDL    12(CX)(R11*1), R12
-	TESTL   BX, BX
-	JZ      long60
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+	CMPB    R14, $0x35
+	JA      short154
 
-stepped59:
-	MOVQ    (CX)(R14*1), AX
-	SHLXQ   R13, 24(SP), BX
-	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R13
-	MOVBLZX -52(AX)(BX*2), BX
-	MOVL    8(CX)(R14*1), R14
-	LEAL    (R14)(BX*8), R14
-	MOVL    R13, (CX)(R15*1)
-	ADDL    12(CX)(R14*1), R15
-	TESTL   BX, BX
-	JZ      long62
-
-stepped61:
-	DECQ 32(SP)
-	JNZ  round54
-	MOVL SI, 61480(CX)
-	MOVL DI, 61484(CX)
-	MOVL BP, 61488(CX)
-	MOVL DX, 61492(CX)
-	MOVL R8, 61496(CX)
-	MOVL R9, 61500(CX)
-	MOVL R10, 61504(CX)
-	MOVL R11, 61508(CX)
-	MOVL R12, 61512(CX)
-	MOVL R13, 61516(CX)
-	MOVL R14, 61520(CX)
-	MOVL R15, 61524(CX)
+stepped153:
+	DECQ 96(SP)
+	JNZ  round106
+	MOVL SI, AX
+	MOVL AX, 61480(CX)
+	MOVL DI, AX
+	MOVL AX, 61484(CX)
+	MOVL (SP), AX
+	MOVL AX, 61488(CX)
+	MOVL BP, AX
+	MOVL AX, 61492(CX)
+	MOVL DX, AX
+	MOVL AX, 61496(CX)
+	MOVL 16(SP), AX
+	MOVL AX, 61500(CX)
+	MOVL R8, AX
+	MOVL AX, 61504(CX)
+	MOVL R9, AX
+	MOVL AX, 61508(CX)
+	MOVL 32(SP), AX
+	MOVL AX, 61512(CX)
+	MOVL R10, AX
+	MOVL AX, 61516(CX)
+	MOVL R11, AX
+	MOVL AX, 61520(CX)
+	MOVL 48(SP), AX
+	MOVL AX, 61524(CX)
+	MOVL R12, AX
+	MOVL AX, 61528(CX)
+	MOVL R13, AX
+	MOVL AX, 61532(CX)
+	MOVL 64(SP), AX
+	MOVL AX, 61536(CX)
+	MOVL R14, AX
+	MOVL AX, 61540(CX)
+	MOVL R15, AX
+	MOVL AX, 61544(CX)
+	MOVL 80(SP), AX
+	MOVL AX, 61548(CX)
 	VZEROUPPER
 	RET
 
-long56:
+short108:
+	TESTL        BX, BX
+	JNZ          refill155
+	ADDB         $0xc1, SI
 	MOVBLZX      SI, BX
 	SHRL         $0x03, BX
 	MOVL         SI, AX
@@ -1822,62 +2729,154 @@ long56:
 	MOVQ         bytes+8(FP), BX
 	MOVQ         (BX)(AX*1), BX
 	BSWAPQ       BX
-	MOVQ         BX, (SP)
+	MOVQ         BX, 8(SP)
 	ANDL         $0x07, SI
 	SHLL         $0x08, AX
 	ORL          AX, SI
 	SHLXQ        SI, BX, BX
 	MOVQ         -40960(CX)(DI*1), AX
+	MOVQ         DI, 8(SP)
 	ANDQ         $-64, AX
-	MOVQ         BP, (SP)
-	RORXQ        $0x30, BX, BP
-	VMOVD        BP, X0
+	RORXQ        $0x30, BX, DI
+	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
 	VPMAXUW      12288(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
-	XORL         BP, BP
+	XORL         DI, DI
 	CMPL         CX, $0x10
-	JE           decoded63
-	MOVL         CX, BP
-	NOTL         BP
-	SHRXQ        BP, BX, BP
-	ADDB         12320(AX)(CX*1), BP
-	MOVBLZX      BP, BP
-	MOVBLZX      12336(AX)(BP*1), BP
+	JE           decoded156
+	MOVL         CX, DI
+	NOTL         DI
+	SHRXQ        DI, BX, DI
+	ADDB         12320(AX)(CX*1), DI
+	MOVBLZX      DI, DI
+	MOVBLZX      12336(AX)(DI*1), DI
 	INCL         CX
 
-decoded63:
+decoded156:
 	ADDL    CX, SI
-	SUBB    12592(AX)(BP*2), SI
-	MOVBLZX 12593(AX)(BP*2), BX
-	MOVQ    (SP), BP
+	MOVBLZX 12592(AX)(DI*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DI*2), DI
+	ADDL    CX, SI
+	MOVL    DI, BX
+	MOVQ    8(SP), DI
 	MOVQ    m+0(FP), CX
 	MOVL    8(CX)(DI*1), DI
 	LEAL    (DI)(BX*8), DI
-	MOVL    SI, (CX)(BP*1)
-	ADDL    12(CX)(DI*1), BP
-	JMP     stepped55
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
 
-long58:
-	MOVBLZX      DL, BX
+refill155:
+	MOVBLZX SI, BX
+	SHRL    $0x03, BX
+	MOVL    SI, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 8(SP)
+	ANDL    $0x07, SI
+	SHLL    $0x08, AX
+	ORL     AX, SI
+	JMP     stepped107
+
+short110:
+	TESTL        BX, BX
+	JNZ          refill157
+	ADDB         $0xc1, BP
+	MOVBLZX      BP, BX
 	SHRL         $0x03, BX
-	MOVL         DX, AX
+	MOVL         BP, AX
 	SHRL         $0x08, AX
 	ADDL         BX, AX
 	MOVQ         bytes+8(FP), BX
 	MOVQ         (BX)(AX*1), BX
 	BSWAPQ       BX
-	MOVQ         BX, 8(SP)
-	ANDL         $0x07, DX
+	MOVQ         BX, 24(SP)
+	ANDL         $0x07, BP
 	SHLL         $0x08, AX
-	ORL          AX, DX
-	SHLXQ        DX, BX, BX
-	MOVQ         -40960(CX)(R8*1), AX
+	ORL          AX, BP
+	SHLXQ        BP, BX, BX
+	MOVQ         -40960(CX)(DX*1), AX
+	MOVQ         DX, 24(SP)
 	ANDQ         $-64, AX
-	MOVQ         R9, 8(SP)
+	RORXQ        $0x30, BX, DX
+	VMOVD        DX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         DX, DX
+	CMPL         CX, $0x10
+	JE           decoded158
+	MOVL         CX, DX
+	NOTL         DX
+	SHRXQ        DX, BX, DX
+	ADDB         12320(AX)(CX*1), DL
+	MOVBLZX      DL, DX
+	MOVBLZX      12336(AX)(DX*1), DX
+	INCL         CX
+
+decoded158:
+	ADDL    CX, BP
+	MOVBLZX 12592(AX)(DX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DX*2), DX
+	ADDL    CX, BP
+	MOVL    DX, BX
+	MOVQ    24(SP), DX
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+
+refill157:
+	MOVBLZX BP, BX
+	SHRL    $0x03, BX
+	MOVL    BP, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 24(SP)
+	ANDL    $0x07, BP
+	SHLL    $0x08, AX
+	ORL     AX, BP
+	JMP     stepped109
+
+short112:
+	TESTL        BX, BX
+	JNZ          refill159
+	ADDB         $0xc1, R8
+	MOVBLZX      R8, BX
+	SHRL         $0x03, BX
+	MOVL         R8, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 40(SP)
+	ANDL         $0x07, R8
+	SHLL         $0x08, AX
+	ORL          AX, R8
+	SHLXQ        R8, BX, BX
+	MOVQ         -40960(CX)(R9*1), AX
+	MOVQ         R9, 40(SP)
+	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
@@ -1888,7 +2887,7 @@ long58:
 	SHRL         $0x01, CX
 	XORL         R9, R9
 	CMPL         CX, $0x10
-	JE           decoded64
+	JE           decoded160
 	MOVL         CX, R9
 	NOTL         R9
 	SHRXQ        R9, BX, R9
@@ -1897,19 +2896,41 @@ long58:
 	MOVBLZX      12336(AX)(R9*1), R9
 	INCL         CX
 
-decoded64:
-	ADDL    CX, DX
-	SUBB    12592(AX)(R9*2), DL
-	MOVBLZX 12593(AX)(R9*2), BX
-	MOVQ    8(SP), R9
+decoded160:
+	ADDL    CX, R8
+	MOVBLZX 12592(AX)(R9*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R9*2), R9
+	ADDL    CX, R8
+	MOVL    R9, BX
+	MOVQ    40(SP), R9
 	MOVQ    m+0(FP), CX
-	MOVL    8(CX)(R8*1), R8
-	LEAL    (R8)(BX*8), R8
-	MOVL    DX, (CX)(R9*1)
-	ADDL    12(CX)(R8*1), R9
-	JMP     stepped57
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
 
-long60:
+refill159:
+	MOVBLZX R8, BX
+	SHRL    $0x03, BX
+	MOVL    R8, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 40(SP)
+	ANDL    $0x07, R8
+	SHLL    $0x08, AX
+	ORL     AX, R8
+	JMP     stepped111
+
+short114:
+	TESTL        BX, BX
+	JNZ          refill161
+	ADDB         $0xc1, R10
 	MOVBLZX      R10, BX
 	SHRL         $0x03, BX
 	MOVL         R10, AX
@@ -1918,62 +2939,154 @@ long60:
 	MOVQ         bytes+8(FP), BX
 	MOVQ         (BX)(AX*1), BX
 	BSWAPQ       BX
-	MOVQ         BX, 16(SP)
+	MOVQ         BX, 56(SP)
 	ANDL         $0x07, R10
 	SHLL         $0x08, AX
 	ORL          AX, R10
 	SHLXQ        R10, BX, BX
 	MOVQ         -40960(CX)(R11*1), AX
+	MOVQ         R11, 56(SP)
 	ANDQ         $-64, AX
-	MOVQ         R12, 16(SP)
-	RORXQ        $0x30, BX, R12
-	VMOVD        R12, X0
+	RORXQ        $0x30, BX, R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
 	VPMAXUW      12288(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
-	XORL         R12, R12
+	XORL         R11, R11
 	CMPL         CX, $0x10
-	JE           decoded65
-	MOVL         CX, R12
-	NOTL         R12
-	SHRXQ        R12, BX, R12
-	ADDB         12320(AX)(CX*1), R12
-	MOVBLZX      R12, R12
-	MOVBLZX      12336(AX)(R12*1), R12
+	JE           decoded162
+	MOVL         CX, R11
+	NOTL         R11
+	SHRXQ        R11, BX, R11
+	ADDB         12320(AX)(CX*1), R11
+	MOVBLZX      R11, R11
+	MOVBLZX      12336(AX)(R11*1), R11
 	INCL         CX
 
-decoded65:
+decoded162:
 	ADDL    CX, R10
-	SUBB    12592(AX)(R12*2), R10
-	MOVBLZX 12593(AX)(R12*2), BX
-	MOVQ    16(SP), R12
+	MOVBLZX 12592(AX)(R11*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R11*2), R11
+	ADDL    CX, R10
+	MOVL    R11, BX
+	MOVQ    56(SP), R11
 	MOVQ    m+0(FP), CX
 	MOVL    8(CX)(R11*1), R11
 	LEAL    (R11)(BX*8), R11
-	MOVL    R10, (CX)(R12*1)
-	ADDL    12(CX)(R11*1), R12
-	JMP     stepped59
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
 
-long62:
-	MOVBLZX      R13, BX
+refill161:
+	MOVBLZX R10, BX
+	SHRL    $0x03, BX
+	MOVL    R10, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 56(SP)
+	ANDL    $0x07, R10
+	SHLL    $0x08, AX
+	ORL     AX, R10
+	JMP     stepped113
+
+short116:
+	TESTL        BX, BX
+	JNZ          refill163
+	ADDB         $0xc1, R12
+	MOVBLZX      R12, BX
 	SHRL         $0x03, BX
-	MOVL         R13, AX
+	MOVL         R12, AX
 	SHRL         $0x08, AX
 	ADDL         BX, AX
 	MOVQ         bytes+8(FP), BX
 	MOVQ         (BX)(AX*1), BX
 	BSWAPQ       BX
-	MOVQ         BX, 24(SP)
-	ANDL         $0x07, R13
+	MOVQ         BX, 72(SP)
+	ANDL         $0x07, R12
 	SHLL         $0x08, AX
-	ORL          AX, R13
-	SHLXQ        R13, BX, BX
-	MOVQ         -40960(CX)(R14*1), AX
+	ORL          AX, R12
+	SHLXQ        R12, BX, BX
+	MOVQ         -40960(CX)(R13*1), AX
+	MOVQ         R13, 72(SP)
 	ANDQ         $-64, AX
-	MOVQ         R15, 24(SP)
+	RORXQ        $0x30, BX, R13
+	VMOVD        R13, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R13, R13
+	CMPL         CX, $0x10
+	JE           decoded164
+	MOVL         CX, R13
+	NOTL         R13
+	SHRXQ        R13, BX, R13
+	ADDB         12320(AX)(CX*1), R13
+	MOVBLZX      R13, R13
+	MOVBLZX      12336(AX)(R13*1), R13
+	INCL         CX
+
+decoded164:
+	ADDL    CX, R12
+	MOVBLZX 12592(AX)(R13*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R13*2), R13
+	ADDL    CX, R12
+	MOVL    R13, BX
+	MOVQ    72(SP), R13
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
+
+refill163:
+	MOVBLZX R12, BX
+	SHRL    $0x03, BX
+	MOVL    R12, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 72(SP)
+	ANDL    $0x07, R12
+	SHLL    $0x08, AX
+	ORL     AX, R12
+	JMP     stepped115
+
+short118:
+	TESTL        BX, BX
+	JNZ          refill165
+	ADDB         $0xc1, R14
+	MOVBLZX      R14, BX
+	SHRL         $0x03, BX
+	MOVL         R14, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 88(SP)
+	ANDL         $0x07, R14
+	SHLL         $0x08, AX
+	ORL          AX, R14
+	SHLXQ        R14, BX, BX
+	MOVQ         -40960(CX)(R15*1), AX
+	MOVQ         R15, 88(SP)
+	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
@@ -1984,7 +3097,7 @@ long62:
 	SHRL         $0x01, CX
 	XORL         R15, R15
 	CMPL         CX, $0x10
-	JE           decoded66
+	JE           decoded166
 	MOVL         CX, R15
 	NOTL         R15
 	SHRXQ        R15, BX, R15
@@ -1993,17 +3106,1376 @@ long62:
 	MOVBLZX      12336(AX)(R15*1), R15
 	INCL         CX
 
-decoded66:
-	ADDL    CX, R13
-	SUBB    12592(AX)(R15*2), R13
-	MOVBLZX 12593(AX)(R15*2), BX
-	MOVQ    24(SP), R15
+decoded166:
+	ADDL    CX, R14
+	MOVBLZX 12592(AX)(R15*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R15*2), R15
+	ADDL    CX, R14
+	MOVL    R15, BX
+	MOVQ    88(SP), R15
 	MOVQ    m+0(FP), CX
-	MOVL    8(CX)(R14*1), R14
-	LEAL    (R14)(BX*8), R14
-	MOVL    R13, (CX)(R15*1)
-	ADDL    12(CX)(R14*1), R15
-	JMP     stepped61
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+
+refill165:
+	MOVBLZX R14, BX
+	SHRL    $0x03, BX
+	MOVL    R14, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 88(SP)
+	ANDL    $0x07, R14
+	SHLL    $0x08, AX
+	ORL     AX, R14
+	JMP     stepped117
+
+short120:
+	TESTL        BX, BX
+	JNZ          refill167
+	ADDB         $0xc1, SI
+	MOVBLZX      SI, BX
+	SHRL         $0x03, BX
+	MOVL         SI, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 8(SP)
+	ANDL         $0x07, SI
+	SHLL         $0x08, AX
+	ORL          AX, SI
+	SHLXQ        SI, BX, BX
+	MOVQ         -40960(CX)(DI*1), AX
+	MOVQ         DI, 8(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, DI
+	VMOVD        DI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         DI, DI
+	CMPL         CX, $0x10
+	JE           decoded168
+	MOVL         CX, DI
+	NOTL         DI
+	SHRXQ        DI, BX, DI
+	ADDB         12320(AX)(CX*1), DI
+	MOVBLZX      DI, DI
+	MOVBLZX      12336(AX)(DI*1), DI
+	INCL         CX
+
+decoded168:
+	ADDL    CX, SI
+	MOVBLZX 12592(AX)(DI*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DI*2), DI
+	ADDL    CX, SI
+	MOVL    DI, BX
+	MOVQ    8(SP), DI
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(DI*1), DI
+	LEAL    (DI)(BX*8), DI
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
+
+refill167:
+	MOVBLZX SI, BX
+	SHRL    $0x03, BX
+	MOVL    SI, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 8(SP)
+	ANDL    $0x07, SI
+	SHLL    $0x08, AX
+	ORL     AX, SI
+	JMP     stepped119
+
+short122:
+	TESTL        BX, BX
+	JNZ          refill169
+	ADDB         $0xc1, BP
+	MOVBLZX      BP, BX
+	SHRL         $0x03, BX
+	MOVL         BP, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 24(SP)
+	ANDL         $0x07, BP
+	SHLL         $0x08, AX
+	ORL          AX, BP
+	SHLXQ        BP, BX, BX
+	MOVQ         -40960(CX)(DX*1), AX
+	MOVQ         DX, 24(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, DX
+	VMOVD        DX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         DX, DX
+	CMPL         CX, $0x10
+	JE           decoded170
+	MOVL         CX, DX
+	NOTL         DX
+	SHRXQ        DX, BX, DX
+	ADDB         12320(AX)(CX*1), DL
+	MOVBLZX      DL, DX
+	MOVBLZX      12336(AX)(DX*1), DX
+	INCL         CX
+
+decoded170:
+	ADDL    CX, BP
+	MOVBLZX 12592(AX)(DX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DX*2), DX
+	ADDL    CX, BP
+	MOVL    DX, BX
+	MOVQ    24(SP), DX
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+
+refill169:
+	MOVBLZX BP, BX
+	SHRL    $0x03, BX
+	MOVL    BP, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 24(SP)
+	ANDL    $0x07, BP
+	SHLL    $0x08, AX
+	ORL     AX, BP
+	JMP     stepped121
+
+short124:
+	TESTL        BX, BX
+	JNZ          refill171
+	ADDB         $0xc1, R8
+	MOVBLZX      R8, BX
+	SHRL         $0x03, BX
+	MOVL         R8, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 40(SP)
+	ANDL         $0x07, R8
+	SHLL         $0x08, AX
+	ORL          AX, R8
+	SHLXQ        R8, BX, BX
+	MOVQ         -40960(CX)(R9*1), AX
+	MOVQ         R9, 40(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R9
+	VMOVD        R9, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R9, R9
+	CMPL         CX, $0x10
+	JE           decoded172
+	MOVL         CX, R9
+	NOTL         R9
+	SHRXQ        R9, BX, R9
+	ADDB         12320(AX)(CX*1), R9
+	MOVBLZX      R9, R9
+	MOVBLZX      12336(AX)(R9*1), R9
+	INCL         CX
+
+decoded172:
+	ADDL    CX, R8
+	MOVBLZX 12592(AX)(R9*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R9*2), R9
+	ADDL    CX, R8
+	MOVL    R9, BX
+	MOVQ    40(SP), R9
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
+
+refill171:
+	MOVBLZX R8, BX
+	SHRL    $0x03, BX
+	MOVL    R8, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 40(SP)
+	ANDL    $0x07, R8
+	SHLL    $0x08, AX
+	ORL     AX, R8
+	JMP     stepped123
+
+short126:
+	TESTL        BX, BX
+	JNZ          refill173
+	ADDB         $0xc1, R10
+	MOVBLZX      R10, BX
+	SHRL         $0x03, BX
+	MOVL         R10, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 56(SP)
+	ANDL         $0x07, R10
+	SHLL         $0x08, AX
+	ORL          AX, R10
+	SHLXQ        R10, BX, BX
+	MOVQ         -40960(CX)(R11*1), AX
+	MOVQ         R11, 56(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R11
+	VMOVD        R11, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R11, R11
+	CMPL         CX, $0x10
+	JE           decoded174
+	MOVL         CX, R11
+	NOTL         R11
+	SHRXQ        R11, BX, R11
+	ADDB         12320(AX)(CX*1), R11
+	MOVBLZX      R11, R11
+	MOVBLZX      12336(AX)(R11*1), R11
+	INCL         CX
+
+decoded174:
+	ADDL    CX, R10
+	MOVBLZX 12592(AX)(R11*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R11*2), R11
+	ADDL    CX, R10
+	MOVL    R11, BX
+	MOVQ    56(SP), R11
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R11*1), R11
+	LEAL    (R11)(BX*8), R11
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
+
+refill173:
+	MOVBLZX R10, BX
+	SHRL    $0x03, BX
+	MOVL    R10, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 56(SP)
+	ANDL    $0x07, R10
+	SHLL    $0x08, AX
+	ORL     AX, R10
+	JMP     stepped125
+
+short128:
+	TESTL        BX, BX
+	JNZ          refill175
+	ADDB         $0xc1, R12
+	MOVBLZX      R12, BX
+	SHRL         $0x03, BX
+	MOVL         R12, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 72(SP)
+	ANDL         $0x07, R12
+	SHLL         $0x08, AX
+	ORL          AX, R12
+	SHLXQ        R12, BX, BX
+	MOVQ         -40960(CX)(R13*1), AX
+	MOVQ         R13, 72(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R13
+	VMOVD        R13, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R13, R13
+	CMPL         CX, $0x10
+	JE           decoded176
+	MOVL         CX, R13
+	NOTL         R13
+	SHRXQ        R13, BX, R13
+	ADDB         12320(AX)(CX*1), R13
+	MOVBLZX      R13, R13
+	MOVBLZX      12336(AX)(R13*1), R13
+	INCL         CX
+
+decoded176:
+	ADDL    CX, R12
+	MOVBLZX 12592(AX)(R13*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R13*2), R13
+	ADDL    CX, R12
+	MOVL    R13, BX
+	MOVQ    72(SP), R13
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
+
+refill175:
+	MOVBLZX R12, BX
+	SHRL    $0x03, BX
+	MOVL    R12, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 72(SP)
+	ANDL    $0x07, R12
+	SHLL    $0x08, AX
+	ORL     AX, R12
+	JMP     stepped127
+
+short130:
+	TESTL        BX, BX
+	JNZ          refill177
+	ADDB         $0xc1, R14
+	MOVBLZX      R14, BX
+	SHRL         $0x03, BX
+	MOVL         R14, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 88(SP)
+	ANDL         $0x07, R14
+	SHLL         $0x08, AX
+	ORL          AX, R14
+	SHLXQ        R14, BX, BX
+	MOVQ         -40960(CX)(R15*1), AX
+	MOVQ         R15, 88(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R15
+	VMOVD        R15, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R15, R15
+	CMPL         CX, $0x10
+	JE           decoded178
+	MOVL         CX, R15
+	NOTL         R15
+	SHRXQ        R15, BX, R15
+	ADDB         12320(AX)(CX*1), R15
+	MOVBLZX      R15, R15
+	MOVBLZX      12336(AX)(R15*1), R15
+	INCL         CX
+
+decoded178:
+	ADDL    CX, R14
+	MOVBLZX 12592(AX)(R15*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R15*2), R15
+	ADDL    CX, R14
+	MOVL    R15, BX
+	MOVQ    88(SP), R15
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+
+refill177:
+	MOVBLZX R14, BX
+	SHRL    $0x03, BX
+	MOVL    R14, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 88(SP)
+	ANDL    $0x07, R14
+	SHLL    $0x08, AX
+	ORL     AX, R14
+	JMP     stepped129
+
+short132:
+	TESTL        BX, BX
+	JNZ          refill179
+	ADDB         $0xc1, SI
+	MOVBLZX      SI, BX
+	SHRL         $0x03, BX
+	MOVL         SI, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 8(SP)
+	ANDL         $0x07, SI
+	SHLL         $0x08, AX
+	ORL          AX, SI
+	SHLXQ        SI, BX, BX
+	MOVQ         -40960(CX)(DI*1), AX
+	MOVQ         DI, 8(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, DI
+	VMOVD        DI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         DI, DI
+	CMPL         CX, $0x10
+	JE           decoded180
+	MOVL         CX, DI
+	NOTL         DI
+	SHRXQ        DI, BX, DI
+	ADDB         12320(AX)(CX*1), DI
+	MOVBLZX      DI, DI
+	MOVBLZX      12336(AX)(DI*1), DI
+	INCL         CX
+
+decoded180:
+	ADDL    CX, SI
+	MOVBLZX 12592(AX)(DI*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DI*2), DI
+	ADDL    CX, SI
+	MOVL    DI, BX
+	MOVQ    8(SP), DI
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(DI*1), DI
+	LEAL    (DI)(BX*8), DI
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
+
+refill179:
+	MOVBLZX SI, BX
+	SHRL    $0x03, BX
+	MOVL    SI, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 8(SP)
+	ANDL    $0x07, SI
+	SHLL    $0x08, AX
+	ORL     AX, SI
+	JMP     stepped131
+
+short134:
+	TESTL        BX, BX
+	JNZ          refill181
+	ADDB         $0xc1, BP
+	MOVBLZX      BP, BX
+	SHRL         $0x03, BX
+	MOVL         BP, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 24(SP)
+	ANDL         $0x07, BP
+	SHLL         $0x08, AX
+	ORL          AX, BP
+	SHLXQ        BP, BX, BX
+	MOVQ         -40960(CX)(DX*1), AX
+	MOVQ         DX, 24(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, DX
+	VMOVD        DX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         DX, DX
+	CMPL         CX, $0x10
+	JE           decoded182
+	MOVL         CX, DX
+	NOTL         DX
+	SHRXQ        DX, BX, DX
+	ADDB         12320(AX)(CX*1), DL
+	MOVBLZX      DL, DX
+	MOVBLZX      12336(AX)(DX*1), DX
+	INCL         CX
+
+decoded182:
+	ADDL    CX, BP
+	MOVBLZX 12592(AX)(DX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DX*2), DX
+	ADDL    CX, BP
+	MOVL    DX, BX
+	MOVQ    24(SP), DX
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+
+refill181:
+	MOVBLZX BP, BX
+	SHRL    $0x03, BX
+	MOVL    BP, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 24(SP)
+	ANDL    $0x07, BP
+	SHLL    $0x08, AX
+	ORL     AX, BP
+	JMP     stepped133
+
+short136:
+	TESTL        BX, BX
+	JNZ          refill183
+	ADDB         $0xc1, R8
+	MOVBLZX      R8, BX
+	SHRL         $0x03, BX
+	MOVL         R8, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 40(SP)
+	ANDL         $0x07, R8
+	SHLL         $0x08, AX
+	ORL          AX, R8
+	SHLXQ        R8, BX, BX
+	MOVQ         -40960(CX)(R9*1), AX
+	MOVQ         R9, 40(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R9
+	VMOVD        R9, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R9, R9
+	CMPL         CX, $0x10
+	JE           decoded184
+	MOVL         CX, R9
+	NOTL         R9
+	SHRXQ        R9, BX, R9
+	ADDB         12320(AX)(CX*1), R9
+	MOVBLZX      R9, R9
+	MOVBLZX      12336(AX)(R9*1), R9
+	INCL         CX
+
+decoded184:
+	ADDL    CX, R8
+	MOVBLZX 12592(AX)(R9*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R9*2), R9
+	ADDL    CX, R8
+	MOVL    R9, BX
+	MOVQ    40(SP), R9
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
+
+refill183:
+	MOVBLZX R8, BX
+	SHRL    $0x03, BX
+	MOVL    R8, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 40(SP)
+	ANDL    $0x07, R8
+	SHLL    $0x08, AX
+	ORL     AX, R8
+	JMP     stepped135
+
+short138:
+	TESTL        BX, BX
+	JNZ          refill185
+	ADDB         $0xc1, R10
+	MOVBLZX      R10, BX
+	SHRL         $0x03, BX
+	MOVL         R10, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 56(SP)
+	ANDL         $0x07, R10
+	SHLL         $0x08, AX
+	ORL          AX, R10
+	SHLXQ        R10, BX, BX
+	MOVQ         -40960(CX)(R11*1), AX
+	MOVQ         R11, 56(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R11
+	VMOVD        R11, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R11, R11
+	CMPL         CX, $0x10
+	JE           decoded186
+	MOVL         CX, R11
+	NOTL         R11
+	SHRXQ        R11, BX, R11
+	ADDB         12320(AX)(CX*1), R11
+	MOVBLZX      R11, R11
+	MOVBLZX      12336(AX)(R11*1), R11
+	INCL         CX
+
+decoded186:
+	ADDL    CX, R10
+	MOVBLZX 12592(AX)(R11*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R11*2), R11
+	ADDL    CX, R10
+	MOVL    R11, BX
+	MOVQ    56(SP), R11
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R11*1), R11
+	LEAL    (R11)(BX*8), R11
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
+
+refill185:
+	MOVBLZX R10, BX
+	SHRL    $0x03, BX
+	MOVL    R10, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 56(SP)
+	ANDL    $0x07, R10
+	SHLL    $0x08, AX
+	ORL     AX, R10
+	JMP     stepped137
+
+short140:
+	TESTL        BX, BX
+	JNZ          refill187
+	ADDB         $0xc1, R12
+	MOVBLZX      R12, BX
+	SHRL         $0x03, BX
+	MOVL         R12, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 72(SP)
+	ANDL         $0x07, R12
+	SHLL         $0x08, AX
+	ORL          AX, R12
+	SHLXQ        R12, BX, BX
+	MOVQ         -40960(CX)(R13*1), AX
+	MOVQ         R13, 72(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R13
+	VMOVD        R13, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R13, R13
+	CMPL         CX, $0x10
+	JE           decoded188
+	MOVL         CX, R13
+	NOTL         R13
+	SHRXQ        R13, BX, R13
+	ADDB         12320(AX)(CX*1), R13
+	MOVBLZX      R13, R13
+	MOVBLZX      12336(AX)(R13*1), R13
+	INCL         CX
+
+decoded188:
+	ADDL    CX, R12
+	MOVBLZX 12592(AX)(R13*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R13*2), R13
+	ADDL    CX, R12
+	MOVL    R13, BX
+	MOVQ    72(SP), R13
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
+
+refill187:
+	MOVBLZX R12, BX
+	SHRL    $0x03, BX
+	MOVL    R12, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 72(SP)
+	ANDL    $0x07, R12
+	SHLL    $0x08, AX
+	ORL     AX, R12
+	JMP     stepped139
+
+short142:
+	TESTL        BX, BX
+	JNZ          refill189
+	ADDB         $0xc1, R14
+	MOVBLZX      R14, BX
+	SHRL         $0x03, BX
+	MOVL         R14, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 88(SP)
+	ANDL         $0x07, R14
+	SHLL         $0x08, AX
+	ORL          AX, R14
+	SHLXQ        R14, BX, BX
+	MOVQ         -40960(CX)(R15*1), AX
+	MOVQ         R15, 88(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R15
+	VMOVD        R15, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R15, R15
+	CMPL         CX, $0x10
+	JE           decoded190
+	MOVL         CX, R15
+	NOTL         R15
+	SHRXQ        R15, BX, R15
+	ADDB         12320(AX)(CX*1), R15
+	MOVBLZX      R15, R15
+	MOVBLZX      12336(AX)(R15*1), R15
+	INCL         CX
+
+decoded190:
+	ADDL    CX, R14
+	MOVBLZX 12592(AX)(R15*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R15*2), R15
+	ADDL    CX, R14
+	MOVL    R15, BX
+	MOVQ    88(SP), R15
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+
+refill189:
+	MOVBLZX R14, BX
+	SHRL    $0x03, BX
+	MOVL    R14, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 88(SP)
+	ANDL    $0x07, R14
+	SHLL    $0x08, AX
+	ORL     AX, R14
+	JMP     stepped141
+
+short144:
+	TESTL        BX, BX
+	JNZ          refill191
+	ADDB         $0xc1, SI
+	MOVBLZX      SI, BX
+	SHRL         $0x03, BX
+	MOVL         SI, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 8(SP)
+	ANDL         $0x07, SI
+	SHLL         $0x08, AX
+	ORL          AX, SI
+	SHLXQ        SI, BX, BX
+	MOVQ         -40960(CX)(DI*1), AX
+	MOVQ         DI, 8(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, DI
+	VMOVD        DI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         DI, DI
+	CMPL         CX, $0x10
+	JE           decoded192
+	MOVL         CX, DI
+	NOTL         DI
+	SHRXQ        DI, BX, DI
+	ADDB         12320(AX)(CX*1), DI
+	MOVBLZX      DI, DI
+	MOVBLZX      12336(AX)(DI*1), DI
+	INCL         CX
+
+decoded192:
+	ADDL    CX, SI
+	MOVBLZX 12592(AX)(DI*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DI*2), DI
+	ADDL    CX, SI
+	MOVL    DI, BX
+	MOVQ    8(SP), DI
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(DI*1), DI
+	LEAL    (DI)(BX*8), DI
+	MOVL    (SP), AX
+	MOVL    SI, (CX)(AX*1)
+	ADDL    12(CX)(DI*1), AX
+	MOVL    AX, (SP)
+
+refill191:
+	MOVBLZX SI, BX
+	SHRL    $0x03, BX
+	MOVL    SI, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 8(SP)
+	ANDL    $0x07, SI
+	SHLL    $0x08, AX
+	ORL     AX, SI
+	JMP     stepped143
+
+short146:
+	TESTL        BX, BX
+	JNZ          refill193
+	ADDB         $0xc1, BP
+	MOVBLZX      BP, BX
+	SHRL         $0x03, BX
+	MOVL         BP, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 24(SP)
+	ANDL         $0x07, BP
+	SHLL         $0x08, AX
+	ORL          AX, BP
+	SHLXQ        BP, BX, BX
+	MOVQ         -40960(CX)(DX*1), AX
+	MOVQ         DX, 24(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, DX
+	VMOVD        DX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         DX, DX
+	CMPL         CX, $0x10
+	JE           decoded194
+	MOVL         CX, DX
+	NOTL         DX
+	SHRXQ        DX, BX, DX
+	ADDB         12320(AX)(CX*1), DL
+	MOVBLZX      DL, DX
+	MOVBLZX      12336(AX)(DX*1), DX
+	INCL         CX
+
+decoded194:
+	ADDL    CX, BP
+	MOVBLZX 12592(AX)(DX*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(DX*2), DX
+	ADDL    CX, BP
+	MOVL    DX, BX
+	MOVQ    24(SP), DX
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(DX*1), DX
+	LEAL    (DX)(BX*8), DX
+	MOVL    16(SP), AX
+	MOVL    BP, (CX)(AX*1)
+	ADDL    12(CX)(DX*1), AX
+	MOVL    AX, 16(SP)
+
+refill193:
+	MOVBLZX BP, BX
+	SHRL    $0x03, BX
+	MOVL    BP, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 24(SP)
+	ANDL    $0x07, BP
+	SHLL    $0x08, AX
+	ORL     AX, BP
+	JMP     stepped145
+
+short148:
+	TESTL        BX, BX
+	JNZ          refill195
+	ADDB         $0xc1, R8
+	MOVBLZX      R8, BX
+	SHRL         $0x03, BX
+	MOVL         R8, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 40(SP)
+	ANDL         $0x07, R8
+	SHLL         $0x08, AX
+	ORL          AX, R8
+	SHLXQ        R8, BX, BX
+	MOVQ         -40960(CX)(R9*1), AX
+	MOVQ         R9, 40(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R9
+	VMOVD        R9, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R9, R9
+	CMPL         CX, $0x10
+	JE           decoded196
+	MOVL         CX, R9
+	NOTL         R9
+	SHRXQ        R9, BX, R9
+	ADDB         12320(AX)(CX*1), R9
+	MOVBLZX      R9, R9
+	MOVBLZX      12336(AX)(R9*1), R9
+	INCL         CX
+
+decoded196:
+	ADDL    CX, R8
+	MOVBLZX 12592(AX)(R9*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R9*2), R9
+	ADDL    CX, R8
+	MOVL    R9, BX
+	MOVQ    40(SP), R9
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R9*1), R9
+	LEAL    (R9)(BX*8), R9
+	MOVL    32(SP), AX
+	MOVL    R8, (CX)(AX*1)
+	ADDL    12(CX)(R9*1), AX
+	MOVL    AX, 32(SP)
+
+refill195:
+	MOVBLZX R8, BX
+	SHRL    $0x03, BX
+	MOVL    R8, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 40(SP)
+	ANDL    $0x07, R8
+	SHLL    $0x08, AX
+	ORL     AX, R8
+	JMP     stepped147
+
+short150:
+	TESTL        BX, BX
+	JNZ          refill197
+	ADDB         $0xc1, R10
+	MOVBLZX      R10, BX
+	SHRL         $0x03, BX
+	MOVL         R10, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 56(SP)
+	ANDL         $0x07, R10
+	SHLL         $0x08, AX
+	ORL          AX, R10
+	SHLXQ        R10, BX, BX
+	MOVQ         -40960(CX)(R11*1), AX
+	MOVQ         R11, 56(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R11
+	VMOVD        R11, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R11, R11
+	CMPL         CX, $0x10
+	JE           decoded198
+	MOVL         CX, R11
+	NOTL         R11
+	SHRXQ        R11, BX, R11
+	ADDB         12320(AX)(CX*1), R11
+	MOVBLZX      R11, R11
+	MOVBLZX      12336(AX)(R11*1), R11
+	INCL         CX
+
+decoded198:
+	ADDL    CX, R10
+	MOVBLZX 12592(AX)(R11*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R11*2), R11
+	ADDL    CX, R10
+	MOVL    R11, BX
+	MOVQ    56(SP), R11
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R11*1), R11
+	LEAL    (R11)(BX*8), R11
+	MOVL    48(SP), AX
+	MOVL    R10, (CX)(AX*1)
+	ADDL    12(CX)(R11*1), AX
+	MOVL    AX, 48(SP)
+
+refill197:
+	MOVBLZX R10, BX
+	SHRL    $0x03, BX
+	MOVL    R10, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 56(SP)
+	ANDL    $0x07, R10
+	SHLL    $0x08, AX
+	ORL     AX, R10
+	JMP     stepped149
+
+short152:
+	TESTL        BX, BX
+	JNZ          refill199
+	ADDB         $0xc1, R12
+	MOVBLZX      R12, BX
+	SHRL         $0x03, BX
+	MOVL         R12, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 72(SP)
+	ANDL         $0x07, R12
+	SHLL         $0x08, AX
+	ORL          AX, R12
+	SHLXQ        R12, BX, BX
+	MOVQ         -40960(CX)(R13*1), AX
+	MOVQ         R13, 72(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R13
+	VMOVD        R13, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R13, R13
+	CMPL         CX, $0x10
+	JE           decoded200
+	MOVL         CX, R13
+	NOTL         R13
+	SHRXQ        R13, BX, R13
+	ADDB         12320(AX)(CX*1), R13
+	MOVBLZX      R13, R13
+	MOVBLZX      12336(AX)(R13*1), R13
+	INCL         CX
+
+decoded200:
+	ADDL    CX, R12
+	MOVBLZX 12592(AX)(R13*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R13*2), R13
+	ADDL    CX, R12
+	MOVL    R13, BX
+	MOVQ    72(SP), R13
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R13*1), R13
+	LEAL    (R13)(BX*8), R13
+	MOVL    64(SP), AX
+	MOVL    R12, (CX)(AX*1)
+	ADDL    12(CX)(R13*1), AX
+	MOVL    AX, 64(SP)
+
+refill199:
+	MOVBLZX R12, BX
+	SHRL    $0x03, BX
+	MOVL    R12, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 72(SP)
+	ANDL    $0x07, R12
+	SHLL    $0x08, AX
+	ORL     AX, R12
+	JMP     stepped151
+
+short154:
+	TESTL        BX, BX
+	JNZ          refill201
+	ADDB         $0xc1, R14
+	MOVBLZX      R14, BX
+	SHRL         $0x03, BX
+	MOVL         R14, AX
+	SHRL         $0x08, AX
+	ADDL         BX, AX
+	MOVQ         bytes+8(FP), BX
+	MOVQ         (BX)(AX*1), BX
+	BSWAPQ       BX
+	MOVQ         BX, 88(SP)
+	ANDL         $0x07, R14
+	SHLL         $0x08, AX
+	ORL          AX, R14
+	SHLXQ        R14, BX, BX
+	MOVQ         -40960(CX)(R15*1), AX
+	MOVQ         R15, 88(SP)
+	ANDQ         $-64, AX
+	RORXQ        $0x30, BX, R15
+	VMOVD        R15, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(AX), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         R15, R15
+	CMPL         CX, $0x10
+	JE           decoded202
+	MOVL         CX, R15
+	NOTL         R15
+	SHRXQ        R15, BX, R15
+	ADDB         12320(AX)(CX*1), R15
+	MOVBLZX      R15, R15
+	MOVBLZX      12336(AX)(R15*1), R15
+	INCL         CX
+
+decoded202:
+	ADDL    CX, R14
+	MOVBLZX 12592(AX)(R15*2), CX
+	NEGB    CL
+	MOVBLZX 12593(AX)(R15*2), R15
+	ADDL    CX, R14
+	MOVL    R15, BX
+	MOVQ    88(SP), R15
+	MOVQ    m+0(FP), CX
+	MOVL    8(CX)(R15*1), R15
+	LEAL    (R15)(BX*8), R15
+	MOVL    80(SP), AX
+	MOVL    R14, (CX)(AX*1)
+	ADDL    12(CX)(R15*1), AX
+	MOVL    AX, 80(SP)
+
+refill201:
+	MOVBLZX R14, BX
+	SHRL    $0x03, BX
+	MOVL    R14, AX
+	SHRL    $0x08, AX
+	ADDL    BX, AX
+	MOVQ    bytes+8(FP), BX
+	MOVQ    (BX)(AX*1), BX
+	BSWAPQ  BX
+	MOVQ    BX, 88(SP)
+	ANDL    $0x07, R14
+	SHLL    $0x08, AX
+	ORL     AX, R14
+	JMP     stepped153
+
+// func sumDCAVX2(m *machines, bytes *byte, marks []mark, dc *[4]int16)
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
+TEXT ·sumDCAVX2(SB), NOSPLIT, $0-48
+	MOVQ marks_base+16(FP), AX
+	MOVQ marks_len+24(FP), CX
+	MOVQ bytes+8(FP), DX
+	MOVQ dc+40(FP), BX
+	MOVQ m+0(FP), SI
+	XORL DI, DI
+
+loop203:
+	MOVL    (AX), R9
+	MOVBLZX (AX), R8
+	SHRL    $0x08, R9
+	LEAL    (R8)(R9*8), R9
+	SHRL    $0x03, R9
+	ANDL    $0x07, R8
+	MOVQ    (DX)(R9*1), R9
+	BSWAPQ  R9
+	SHLXQ   R8, R9, R9
+	IMUL3Q  $0x00000800, DI, R10
+	MOVQ    (SI)(R10*1), R10
+	SHRXQ   R10, R9, R11
+	MOVBLZX -53(R10)(R11*2), R8
+	CMPL    R8, $0x000000c1
+	JE      long205
+	SHRXQ   R8, R9, R12
+	ADDW    4043(R10)(R11*2), R12
+
+decoded204:
+	MOVBLZX 61448(SI)(DI*1), R11
+	ADDW    R12, (BX)(R11*2)
+	XORL    R11, R11
+	INCL    DI
+	CMPQ    DI, 61440(SI)
+	CMOVLEQ R11, DI
+	ADDQ    $0x00000004, AX
+	DECQ    CX
+	JNZ     loop203
+	VZEROUPPER
+	RET
+
+long205:
+	ANDQ         $-64, R10
+	RORXQ        $0x30, R9, R11
+	VMOVD        R11, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      12288(R10), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y1
+	VPMOVMSKB    Y1, R8
+	POPCNTL      R8, R8
+	SHRL         $0x01, R8
+	XORL         R11, R11
+	CMPL         R8, $0x10
+	JE           decoded206
+	MOVL         R8, R11
+	NOTL         R11
+	SHRXQ        R11, R9, R11
+	ADDB         12320(R10)(R8*1), R11
+	MOVBLZX      R11, R11
+	MOVBLZX      12336(R10)(R11*1), R11
+	INCL         R8
+
+decoded206:
+	SHLXQ   R8, R9, R9
+	MOVBLZX 12592(R10)(R11*2), R8
+	NEGB    R8
+	MOVBLZX 12593(R10)(R11*2), R11
+	MOVQ    R9, R12
+	SHRQ    $0x01, R12
+	MOVL    R8, R11
+	NOTL    R11
+	SHRXQ   R11, R12, R12
+	MOVQ    R9, R11
+	NOTQ    R11
+	SARQ    $0x3f, R11
+	BZHIQ   R8, R11, R11
+	SUBQ    R11, R12
+	JMP     decoded204
 
 // func beginPassedAVX2(r *bandRun)
 // Requires: AVX, AVX2, BMI2, CMOV, POPCNT
@@ -2060,15 +4532,15 @@ TEXT ·beginPassedAVX2(SB), NOSPLIT, $152-8
 	ANDL   $0x07, SI
 	SHLXQ  SI, CX, CX
 
-block70:
+block210:
 	CMPQ    128(SP), $0x00
-	JNE     empty71
+	JNE     empty211
 	CMPQ    BX, 80(SP)
 	CMOVQGT 80(SP), BX
 	MOVQ    88(SP), DI
 	XORL    R8, R8
 
-symbol72:
+symbol212:
 	MOVQ   CX, SI
 	SHRQ   $0x36, SI
 	MOVQ   BX, R9
@@ -2079,28 +4551,28 @@ symbol72:
 	ANDL   $0x07, CX
 	SHLXQ  CX, R9, R9
 
-found73:
+found213:
 	MOVBLZX (DX)(SI*4), R10
 	SHLXQ   R10, R9, CX
 	ADDQ    R10, BX
 	MOVBLZX 2(DX)(SI*4), R10
 	ADDQ    R10, DI
 	CMPQ    DI, 96(SP)
-	JA      outside68
+	JA      outside208
 	MOVBLZX 3(DX)(SI*4), R10
 	TESTL   R10, R10
-	JZ      valueless75
+	JZ      valueless215
 	BTSQ    DI, R8
 
-placed74:
+placed214:
 	INCQ DI
 	CMPQ DI, 96(SP)
-	JBE  symbol72
-	JMP  ended67
+	JBE  symbol212
+	JMP  ended207
 
-outside68:
+outside208:
 	CMPB    2(DX)(SI*4), $0x40
-	JNE     ended67
+	JNE     ended207
 	MOVBLZX 3(DX)(SI*4), DI
 	MOVBLZX 1(DX)(SI*4), SI
 	SHLXQ   SI, R9, SI
@@ -2112,16 +4584,16 @@ outside68:
 	DECQ    SI
 	MOVQ    SI, 128(SP)
 
-ended67:
+ended207:
 	MOVQ (SP), SI
 	ORQ  R8, (SI)
 
-next69:
+next209:
 	MOVQ (SP), SI
 	ADDQ $0x08, SI
 	MOVQ SI, (SP)
 	CMPQ SI, 144(SP)
-	JB   block70
+	JB   block210
 	MOVQ r+0(FP), AX
 	MOVQ BX, 120(AX)
 	MOVQ 128(SP), SI
@@ -2129,13 +4601,13 @@ next69:
 	VZEROUPPER
 	RET
 
-empty71:
+empty211:
 	DECQ 128(SP)
-	JMP  next69
+	JMP  next209
 
-valueless75:
+valueless215:
 	CMPB         (DX)(SI*4), $0x00
-	JNE          placed74
+	JNE          placed214
 	RORXQ        $0x30, R9, SI
 	VMOVD        SI, X0
 	VPBROADCASTW X0, Y0
@@ -2146,7 +4618,7 @@ valueless75:
 	SHRL         $0x01, CX
 	XORL         SI, SI
 	CMPL         CX, $0x10
-	JE           decoded76
+	JE           decoded216
 	MOVL         CX, SI
 	NOTL         SI
 	SHRXQ        SI, R9, SI
@@ -2155,12 +4627,12 @@ valueless75:
 	MOVBLZX      4148(DX)(SI*1), SI
 	INCL         CX
 
-decoded76:
+decoded216:
 	IMUL3L $0x00000101, CX, CX
 	ADDL   4404(DX)(SI*4), CX
 	MOVL   $0x00000400, SI
 	MOVL   CX, (DX)(SI*4)
-	JMP    found73
+	JMP    found213
 
 // func refinePassedAVX2(r *bandRun)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
@@ -2210,7 +4682,7 @@ TEXT ·refinePassedAVX2(SB), NOSPLIT, $160-8
 	ADDQ (SP), CX
 	MOVQ CX, 144(SP)
 
-block80:
+block220:
 	CMPQ    BX, 80(SP)
 	CMOVQGT 80(SP), BX
 	MOVQ    (SP), DI
@@ -2218,7 +4690,7 @@ block80:
 	ANDQ    104(SP), DI
 	MOVQ    $0x00000000, 152(SP)
 	CMPQ    128(SP), $0x00
-	JNE     empty81
+	JNE     empty221
 	ANDNQ   104(SP), DI, SI
 	MOVQ    BX, CX
 	SHRQ    $0x03, CX
@@ -2228,7 +4700,7 @@ block80:
 	ANDL    $0x07, R8
 	SHLXQ   R8, CX, CX
 
-symbol82:
+symbol222:
 	MOVQ   CX, R9
 	SHRQ   $0x36, R9
 	MOVQ   BX, R8
@@ -2239,22 +4711,22 @@ symbol82:
 	ANDL   $0x07, CX
 	SHLXQ  CX, R8, R8
 
-found83:
+found223:
 	MOVBLZX 2(DX)(R9*4), CX
 	MOVBLZX (DX)(R9*4), R10
 	CMPL    CX, $0x40
-	JE      endOfBand77
+	JE      endOfBand217
 	TESTL   R10, R10
-	JZ      long84
+	JZ      long224
 	ADDQ    R10, BX
 	MOVL    $0x00000001, R11
 	SHLXL   CX, R11, CX
 	PDEPQ   SI, CX, CX
 	CMPB    3(DX)(R9*4), $0x00
-	JE      created85
+	JE      created225
 	ORQ     CX, 152(SP)
 
-created85:
+created225:
 	SHLXQ   R10, R8, R8
 	BLSMSKQ CX, CX
 	MOVQ    DI, R9
@@ -2263,17 +4735,17 @@ created85:
 	XORQ    R9, DI
 	POPCNTQ R9, R9
 	CMPL    R9, $0x1e
-	JA      many87
+	JA      many227
 	SHLXQ   R9, R8, CX
 	ADDQ    R9, BX
 
-passed86:
+passed226:
 	MOVQ SI, R8
 	ORQ  DI, R8
-	JNZ  symbol82
-	JMP  ended79
+	JNZ  symbol222
+	JMP  ended219
 
-endOfBand77:
+endOfBand217:
 	ADDQ    R10, BX
 	MOVBLZX 3(DX)(R9*4), CX
 	MOVBLZX 1(DX)(R9*4), SI
@@ -2286,11 +4758,11 @@ endOfBand77:
 	DECQ    SI
 	MOVQ    SI, 128(SP)
 
-rest78:
+rest218:
 	POPCNTQ DI, CX
 	ADDQ    CX, BX
 
-ended79:
+ended219:
 	MOVQ (SP), CX
 	MOVQ 152(SP), SI
 	ORQ  SI, (CX)
@@ -2298,7 +4770,7 @@ ended79:
 	ADDQ $0x08, CX
 	MOVQ CX, (SP)
 	CMPQ CX, 144(SP)
-	JB   block80
+	JB   block220
 	MOVQ r+0(FP), AX
 	MOVQ BX, 120(AX)
 	MOVQ 128(SP), CX
@@ -2306,11 +4778,11 @@ ended79:
 	VZEROUPPER
 	RET
 
-empty81:
+empty221:
 	DECQ 128(SP)
-	JMP  rest78
+	JMP  rest218
 
-long84:
+long224:
 	RORXQ        $0x30, R8, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
@@ -2321,7 +4793,7 @@ long84:
 	SHRL         $0x01, CX
 	XORL         R9, R9
 	CMPL         CX, $0x10
-	JE           decoded88
+	JE           decoded228
 	MOVL         CX, R9
 	NOTL         R9
 	SHRXQ        R9, R8, R9
@@ -2330,14 +4802,14 @@ long84:
 	MOVBLZX      4148(DX)(R9*1), R9
 	INCL         CX
 
-decoded88:
+decoded228:
 	IMUL3L $0x00000101, CX, CX
 	ADDL   4404(DX)(R9*4), CX
 	MOVL   $0x00000400, R9
 	MOVL   CX, (DX)(R9*4)
-	JMP    found83
+	JMP    found223
 
-many87:
+many227:
 	ADDQ   R9, BX
 	MOVQ   BX, CX
 	SHRQ   $0x03, CX
@@ -2346,7 +4818,7 @@ many87:
 	MOVL   BX, R8
 	ANDL   $0x07, R8
 	SHLXQ  R8, CX, CX
-	JMP    passed86
+	JMP    passed226
 
 // func beginKeptAVX2(r *bandRun)
 // Requires: AVX, AVX2, BMI2, CMOV, POPCNT
@@ -2404,15 +4876,15 @@ TEXT ·beginKeptAVX2(SB), NOSPLIT, $152-8
 	ANDL   $0x07, DI
 	SHLXQ  DI, CX, CX
 
-block92:
+block232:
 	CMPQ    128(SP), $0x00
-	JNE     empty93
+	JNE     empty233
 	CMPQ    BX, 80(SP)
 	CMOVQGT 80(SP), BX
 	MOVQ    88(SP), R8
 	XORL    R9, R9
 
-symbol94:
+symbol234:
 	MOVQ   CX, DI
 	SHRQ   $0x36, DI
 	MOVQ   BX, R10
@@ -2423,17 +4895,17 @@ symbol94:
 	ANDL   $0x07, CX
 	SHLXQ  CX, R10, R10
 
-found95:
+found235:
 	MOVBLZX (DX)(DI*4), R11
 	SHLXQ   R11, R10, CX
 	ADDQ    R11, BX
 	MOVBLZX 2(DX)(DI*4), R11
 	ADDQ    R11, R8
 	CMPQ    R8, 96(SP)
-	JA      outside90
+	JA      outside230
 	MOVBLZX 3(DX)(DI*4), R11
 	TESTL   R11, R11
-	JZ      valueless97
+	JZ      valueless237
 	BTSQ    R8, R9
 	MOVBLZX 1(DX)(DI*4), DI
 	SHLXQ   DI, R10, R10
@@ -2452,15 +4924,15 @@ found95:
 	MOVBLZX 5428(DX)(R8*1), R10
 	MOVW    DI, (SI)(R10*2)
 
-placed96:
+placed236:
 	INCQ R8
 	CMPQ R8, 96(SP)
-	JBE  symbol94
-	JMP  ended89
+	JBE  symbol234
+	JMP  ended229
 
-outside90:
+outside230:
 	CMPB    2(DX)(DI*4), $0x40
-	JNE     ended89
+	JNE     ended229
 	MOVBLZX 3(DX)(DI*4), R8
 	MOVBLZX 1(DX)(DI*4), DI
 	SHLXQ   DI, R10, DI
@@ -2472,17 +4944,17 @@ outside90:
 	DECQ    DI
 	MOVQ    DI, 128(SP)
 
-ended89:
+ended229:
 	MOVQ (SP), DI
 	ORQ  R9, (DI)
 
-next91:
+next231:
 	ADDQ $0x00000080, SI
 	MOVQ (SP), DI
 	ADDQ $0x08, DI
 	MOVQ DI, (SP)
 	CMPQ DI, 144(SP)
-	JB   block92
+	JB   block232
 	MOVQ r+0(FP), AX
 	MOVQ BX, 120(AX)
 	MOVQ 128(SP), DI
@@ -2490,13 +4962,13 @@ next91:
 	VZEROUPPER
 	RET
 
-empty93:
+empty233:
 	DECQ 128(SP)
-	JMP  next91
+	JMP  next231
 
-valueless97:
+valueless237:
 	CMPB         (DX)(DI*4), $0x00
-	JNE          placed96
+	JNE          placed236
 	RORXQ        $0x30, R10, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
@@ -2507,7 +4979,7 @@ valueless97:
 	SHRL         $0x01, CX
 	XORL         DI, DI
 	CMPL         CX, $0x10
-	JE           decoded98
+	JE           decoded238
 	MOVL         CX, DI
 	NOTL         DI
 	SHRXQ        DI, R10, DI
@@ -2516,12 +4988,12 @@ valueless97:
 	MOVBLZX      4148(DX)(DI*1), DI
 	INCL         CX
 
-decoded98:
+decoded238:
 	IMUL3L $0x00000101, CX, CX
 	ADDL   4404(DX)(DI*4), CX
 	MOVL   $0x00000400, DI
 	MOVL   CX, (DX)(DI*4)
-	JMP    found95
+	JMP    found235
 
 // func refineKeptAVX2(r *bandRun)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
@@ -2572,7 +5044,7 @@ TEXT ·refineKeptAVX2(SB), NOSPLIT, $160-8
 	ADDQ (SP), CX
 	MOVQ CX, 144(SP)
 
-block102:
+block242:
 	CMPQ    BX, 80(SP)
 	CMOVQGT 80(SP), BX
 	MOVQ    (SP), R8
@@ -2581,7 +5053,7 @@ block102:
 	MOVQ    $0x00000000, 152(SP)
 	XORL    R9, R9
 	CMPQ    128(SP), $0x00
-	JNE     empty103
+	JNE     empty243
 	ANDNQ   104(SP), R8, DI
 	MOVQ    BX, CX
 	SHRQ    $0x03, CX
@@ -2591,7 +5063,7 @@ block102:
 	ANDL    $0x07, R10
 	SHLXQ   R10, CX, CX
 
-symbol104:
+symbol244:
 	MOVQ   CX, R11
 	SHRQ   $0x36, R11
 	MOVQ   BX, R10
@@ -2602,22 +5074,22 @@ symbol104:
 	ANDL   $0x07, CX
 	SHLXQ  CX, R10, R10
 
-found105:
+found245:
 	MOVBLZX 2(DX)(R11*4), CX
 	MOVBLZX (DX)(R11*4), R12
 	CMPL    CX, $0x40
-	JE      endOfBand99
+	JE      endOfBand239
 	TESTL   R12, R12
-	JZ      long106
+	JZ      long246
 	ADDQ    R12, BX
 	MOVL    $0x00000001, R13
 	SHLXL   CX, R13, CX
 	PDEPQ   DI, CX, CX
 	CMPB    3(DX)(R11*4), $0x00
-	JE      created107
+	JE      created247
 	ORQ     CX, 152(SP)
 	TZCNTQ  CX, R11
-	JC      created107
+	JC      created247
 	LEAL    -1(R12), R13
 	SHLXQ   R13, R10, R13
 	SHRQ    $0x3f, R13
@@ -2625,7 +5097,7 @@ found105:
 	MOVBLZX 5428(DX)(R11*1), R11
 	MOVW    R13, (SI)(R11*2)
 
-created107:
+created247:
 	SHLXQ   R12, R10, R10
 	BLSMSKQ CX, CX
 	MOVQ    R8, R11
@@ -2634,7 +5106,7 @@ created107:
 	XORQ    R11, R8
 	POPCNTQ R11, R11
 	CMPL    R11, $0x1e
-	JA      many109
+	JA      many249
 	SHLXQ   R11, R10, CX
 	ADDQ    R11, BX
 	SHRQ    $0x01, R10
@@ -2644,13 +5116,13 @@ created107:
 	SHLXQ   R11, R9, R9
 	ORQ     R10, R9
 
-passed108:
+passed248:
 	MOVQ DI, R10
 	ORQ  R8, R10
-	JNZ  symbol104
-	JMP  ended101
+	JNZ  symbol244
+	JMP  ended241
 
-endOfBand99:
+endOfBand239:
 	ADDQ    R12, BX
 	MOVBLZX 3(DX)(R11*4), CX
 	MOVBLZX 1(DX)(R11*4), DI
@@ -2663,12 +5135,12 @@ endOfBand99:
 	DECQ    DI
 	MOVQ    DI, 128(SP)
 
-rest100:
+rest240:
 	POPCNTQ R8, CX
 	CMPL    CX, $0x39
-	JA      half111
+	JA      half251
 
-few110:
+few250:
 	MOVQ   BX, DI
 	SHRQ   $0x03, DI
 	MOVQ   (AX)(DI*1), DI
@@ -2684,7 +5156,7 @@ few110:
 	SHLXQ  CX, R9, R9
 	ORQ    DI, R9
 
-ended101:
+ended241:
 	MOVQ         (SP), R8
 	MOVQ         (R8), R8
 	ANDQ         104(SP), R8
@@ -2746,7 +5218,7 @@ ended101:
 	ADDQ         $0x08, CX
 	MOVQ         CX, (SP)
 	CMPQ         CX, 144(SP)
-	JB           block102
+	JB           block242
 	MOVQ         r+0(FP), AX
 	MOVQ         BX, 120(AX)
 	MOVQ         128(SP), CX
@@ -2754,11 +5226,11 @@ ended101:
 	VZEROUPPER
 	RET
 
-empty103:
+empty243:
 	DECQ 128(SP)
-	JMP  rest100
+	JMP  rest240
 
-long106:
+long246:
 	RORXQ        $0x30, R10, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
@@ -2769,7 +5241,7 @@ long106:
 	SHRL         $0x01, CX
 	XORL         R11, R11
 	CMPL         CX, $0x10
-	JE           decoded112
+	JE           decoded252
 	MOVL         CX, R11
 	NOTL         R11
 	SHRXQ        R11, R10, R11
@@ -2778,18 +5250,18 @@ long106:
 	MOVBLZX      4148(DX)(R11*1), R11
 	INCL         CX
 
-decoded112:
+decoded252:
 	IMUL3L $0x00000101, CX, CX
 	ADDL   4404(DX)(R11*4), CX
 	MOVL   $0x00000400, R11
 	MOVL   CX, (DX)(R11*4)
-	JMP    found105
+	JMP    found245
 
-many109:
+many249:
 	CMPL R11, $0x39
-	JA   half114
+	JA   half254
 
-few113:
+few253:
 	MOVQ   BX, CX
 	SHRQ   $0x03, CX
 	MOVQ   (AX)(CX*1), CX
@@ -2811,9 +5283,9 @@ few113:
 	MOVL   BX, R10
 	ANDL   $0x07, R10
 	SHLXQ  R10, CX, CX
-	JMP    passed108
+	JMP    passed248
 
-half111:
+half251:
 	MOVL   $0x00000020, R8
 	SUBL   R8, CX
 	MOVQ   BX, DI
@@ -2830,9 +5302,9 @@ half111:
 	SHRXQ  R10, DI, DI
 	SHLXQ  R8, R9, R9
 	ORQ    DI, R9
-	JMP    few110
+	JMP    few250
 
-half114:
+half254:
 	MOVL   $0x00000020, R10
 	SUBL   R10, R11
 	MOVQ   BX, CX
@@ -2849,7 +5321,7 @@ half114:
 	SHRXQ  R12, CX, CX
 	SHLXQ  R10, R9, R9
 	ORQ    CX, R9
-	JMP    few113
+	JMP    few253
 
 DATA transform8Constants<>+0(SB)/4, $0x00000400
 DATA transform8Constants<>+4(SB)/4, $0x00000400
@@ -2922,13 +5394,13 @@ TEXT ·transform8AVX2(SB), NOSPLIT, $24-16
 	MOVQ         R10, 16(SP)
 	MOVQ         64(AX), R9
 
-mcu115:
+mcu255:
 	MOVQ 88(AX), R10
 
-row116:
+row256:
 	MOVQ 80(AX), R11
 
-block117:
+block257:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
@@ -2942,7 +5414,7 @@ block117:
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed118
+	JNZ          detailed258
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
 	VPSUBW       X4, X5, X5
@@ -2958,9 +5430,9 @@ block117:
 	VMOVQ        X5, (R12)(BX*1)
 	VMOVQ        X5, (R12)(BX*2)
 	VMOVQ        X5, (R12)(R8*1)
-	JMP          done119
+	JMP          done259
 
-detailed118:
+detailed258:
 	VMOVDQU      Y2, 32(CX)
 	VPMULLW      32(DX), Y5, Y5
 	VMOVDQU      Y2, 64(CX)
@@ -3079,18 +5551,18 @@ detailed118:
 	VMOVHPS      X4, (SI)(R8*1)
 	VMOVHPS      X5, (R12)(R8*1)
 
-done119:
+done259:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000008, SI
 	DECQ    R11
-	JNZ     block117
+	JNZ     block257
 	ADDQ    (SP), SI
 	DECQ    R10
-	JNZ     row116
+	JNZ     row256
 	ADDQ    8(SP), SI
 	ADDQ    16(SP), CX
 	DECQ    R9
-	JNZ     mcu115
+	JNZ     mcu255
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -3166,13 +5638,13 @@ TEXT ·transform4AVX2(SB), NOSPLIT, $24-16
 	MOVQ         R10, 16(SP)
 	MOVQ         64(AX), R9
 
-mcu120:
+mcu260:
 	MOVQ 88(AX), R10
 
-row121:
+row261:
 	MOVQ 80(AX), R11
 
-block122:
+block262:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
@@ -3186,7 +5658,7 @@ block122:
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed123
+	JNZ          detailed263
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
 	VPSUBW       X4, X5, X5
@@ -3197,9 +5669,9 @@ block122:
 	VPEXTRD      $0x00, X5, (SI)(BX*1)
 	VPEXTRD      $0x00, X5, (SI)(BX*2)
 	VPEXTRD      $0x00, X5, (SI)(R8*1)
-	JMP          done124
+	JMP          done264
 
-detailed123:
+detailed263:
 	VMOVDQU     Y2, 32(CX)
 	VPMULLW     32(DX), Y5, Y5
 	VMOVDQU     Y2, 64(CX)
@@ -3268,18 +5740,18 @@ detailed123:
 	VPEXTRD     $0x02, X4, (SI)(BX*2)
 	VPEXTRD     $0x03, X4, (SI)(R8*1)
 
-done124:
+done264:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000004, SI
 	DECQ    R11
-	JNZ     block122
+	JNZ     block262
 	ADDQ    (SP), SI
 	DECQ    R10
-	JNZ     row121
+	JNZ     row261
 	ADDQ    8(SP), SI
 	ADDQ    16(SP), CX
 	DECQ    R9
-	JNZ     mcu120
+	JNZ     mcu260
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -3355,13 +5827,13 @@ TEXT ·transform2AVX2(SB), NOSPLIT, $24-16
 	MOVQ         R9, 16(SP)
 	MOVQ         64(AX), R8
 
-mcu125:
+mcu265:
 	MOVQ 88(AX), R9
 
-row126:
+row266:
 	MOVQ 80(AX), R10
 
-block127:
+block267:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
@@ -3375,7 +5847,7 @@ block127:
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed128
+	JNZ          detailed268
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
 	VPSUBW       X4, X5, X5
@@ -3384,9 +5856,9 @@ block127:
 	VPBROADCASTB X5, X5
 	VPEXTRW      $0x00, X5, (SI)
 	VPEXTRW      $0x00, X5, (SI)(BX*1)
-	JMP          done129
+	JMP          done269
 
-detailed128:
+detailed268:
 	VMOVDQU     Y2, 32(CX)
 	VPMULLW     32(DX), Y5, Y5
 	VMOVDQU     Y2, 64(CX)
@@ -3429,18 +5901,18 @@ detailed128:
 	VPEXTRW     $0x00, X4, (SI)
 	VPEXTRW     $0x02, X4, (SI)(BX*1)
 
-done129:
+done269:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000002, SI
 	DECQ    R10
-	JNZ     block127
+	JNZ     block267
 	ADDQ    (SP), SI
 	DECQ    R9
-	JNZ     row126
+	JNZ     row266
 	ADDQ    8(SP), SI
 	ADDQ    16(SP), CX
 	DECQ    R8
-	JNZ     mcu125
+	JNZ     mcu265
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -3471,7 +5943,7 @@ TEXT ·doubleRowAVX2(SB), NOSPLIT, $0-88
 	VMOVD        SI, X5
 	VPBROADCASTD X5, Y5
 
-loop130:
+loop270:
 	VMOVDQU      (DX), Y6
 	VPMADDUBSW   Y1, Y6, Y6
 	VPADDW       Y0, Y6, Y6
@@ -3514,7 +5986,7 @@ loop130:
 	ADDQ         $0x20, BX
 	ADDQ         $0x40, AX
 	SUBQ         $0x40, CX
-	JG           loop130
+	JG           loop270
 	VZEROUPPER
 	RET
 
@@ -3548,7 +6020,7 @@ TEXT ·convertYCbCrAVX2(SB), NOSPLIT, $0-144
 	VPBROADCASTD X5, Y5
 	XORL         AX, AX
 
-loop131:
+loop271:
 	VMOVDQU    (DI)(AX*1), Y6
 	VPUNPCKLBW Y4, Y6, Y6
 	VMOVDQU    (R8)(AX*1), Y7
@@ -3607,6 +6079,6 @@ loop131:
 	VMOVDQU    Y6, (SI)(AX*1)
 	ADDQ       $0x20, AX
 	CMPQ       AX, CX
-	JB         loop131
+	JB         loop271
 	VZEROUPPER
 	RET

@@ -10,6 +10,8 @@ func (*tables) buildMachines(*mcuLayout) {}
 
 func (*surveyor) scout(int) bool { return false }
 
+func (w *surveyor) sumDC(marks []mark) { w.sumDCPortable(marks) }
+
 func (p *painter) decodeLanes() { p.decodeLanesPortable() }
 
 func (r *blockRun) transform() { r.transformPortable() }

@@ -3,9 +3,9 @@ package jpeg
 import "unsafe"
 
 const (
-	// A round is what the lockstep kernels do between two loads of a lane's bits.
-	stepsPerRound = 4
-	maxRoundBits  = stepsPerRound * (maxCodeBits + 15)
+	// A round is the steps that a lane or scout takes on one load of eight bytes, if they last.
+	scoutSteps   = 4
+	maxRoundBits = max(laneSteps, scoutSteps) * (maxCodeBits + 15)
 )
 
 // machines lets assembly decode without branching at the end of a block. A state stands for a block of the MCU
@@ -17,8 +17,8 @@ type machines struct {
 	scoutStates [maxMCUBlocks * statesPerBlock]scoutState
 	layout      mcuLayout // that the states were built for
 
-	scouts [laneCount]scout
-	marks  [laneCount][maxMarks]mark
+	scouts [scoutCount]scout
+	marks  [scoutCount][maxMarks]mark
 }
 
 // laneState holds plain addresses. They point into the tables that hold the state, which never move.

@@ -10,17 +10,16 @@ const (
 	acLookupBits = 11
 	dcLookupBits = 9
 
-	// maxStepBits lets four steps follow each other on one 8-byte load.
-	maxStepBits = 14
-
 	// endOfBlock is an advance that leaves the block from any coefficient.
 	endOfBlock = 64
 )
 
-// step says how far a symbol and its extra bits move a decoder. The zero step says that the codebook must be asked.
+// step says how far a symbol and its extra bits move a decoder.
 // Both bytes are in the form that the assembly uses: the number of bits negated, and the number of coefficients doubled.
-// Adding steps byte by byte gives the step of both.
 type step uint16
+
+// longStep says that the codebook must be asked. It claims 63 bits, so the check for running short of bits also catches it.
+const longStep step = 256 - 63
 
 func newStep(bits, advance int) step { return step(uint8(-bits)) | step(advance)<<9 }
 
@@ -74,11 +73,11 @@ func (t *lookup) build(spec huffmanSpec, dc bool) {
 		t.meanings[0] = newStep(0, 1)
 		width, steps, offsets = dcLookupBits, steps[1:][:1<<dcLookupBits], offsets[1:]
 	}
-	clear(steps)
+	fill(steps, longStep)
 	for c := range spec.codes(width) {
 		size, advance := t.meaning(c.symbol)
 		start, span := c.bits<<(width-c.length), 1<<(width-c.length)
-		if c.length+size > maxStepBits || size > 0 && span == 1 { // the offset depends on the first extra bit
+		if size > 0 && span == 1 { // the offset depends on the first extra bit
 			continue
 		}
 		fill(steps[start:][:span], newStep(c.length+size, advance))
@@ -108,7 +107,7 @@ func (t *lookup) decode(ahead uint64) (value int16, bits, advance int) {
 	if t.dc {
 		i = ahead>>(64-dcLookupBits) + 1
 	}
-	if s := t.steps[i]; s != 0 {
+	if s := t.steps[i]; s != longStep {
 		return int16(ahead>>(s&63)) + t.offsets[i], s.bits(), s.advance()
 	}
 	symbol, length := t.book.decode(ahead)
@@ -132,20 +131,19 @@ func (t *lookup) buildLeaps() {
 		if width < acLookupBits {
 			table = narrower[1<<width:][:1<<width]
 		} else {
-			clear(table)
+			fill(table, longStep)
 		}
 		for c := range huffmanSpec(t.spec[:t.specSize]).codes(width) {
 			size, advance := t.meaning(c.symbol)
 			bits, entries := c.length+size, table[c.bits<<(width-c.length):][:1<<(width-c.length)]
 			switch {
-			case bits > maxStepBits:
 			case bits >= width || advance > maxLeap:
 				fill(entries, newStep(bits, advance))
 			default:
 				rest := narrower[1<<(width-bits):][:1<<(width-bits)]
 				for i, next := range rest {
 					leap := newStep(bits+next.bits(), advance+next.advance())
-					if bits+next.bits() > maxStepBits || advance+next.advance()%endOfBlock > maxLeap {
+					if advance+next.advance()%endOfBlock > maxLeap {
 						leap = newStep(bits, advance)
 					}
 					entries[i] = leap

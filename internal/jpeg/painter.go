@@ -10,8 +10,9 @@ const (
 	// batchBlocks is how many blocks a lane gathers before they are transformed, while they are still in cache.
 	batchBlocks = 96
 
-	// overshoot is how many blocks after its batch a lane may touch before it notices that it has finished.
-	overshoot = 2
+	// In assembly a lane checks for the end of its batch only every laneSteps symbols, and so touches some blocks after it.
+	laneSteps = 5
+	overshoot = (laneSteps + 1) / 2
 )
 
 // lane is the state of entropy decoding in one row.
@@ -64,7 +65,7 @@ func (p *painter) paint(q *sequential, v *view, dst pixel.Image) {
 		unfinished := p.nextRow
 		for i := range p.tasks {
 			t := &p.tasks[i]
-			if t.active && p.lanes[i].next >= p.lanes[i].target {
+			for t.active && p.lanes[i].next >= p.lanes[i].target {
 				p.finishBatch(i)
 			}
 			if t.active {

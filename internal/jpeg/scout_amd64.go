@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	maxMarks = 8192 // for each scout
+	maxMarks = 8000 // for each scout; not a power of two, or the scouts would compete for the same cache sets
 
 	// A scout's share of a stretch is long enough to pay for finding the true path, and short enough for marks to count.
 	minShareBits = 8 * 128
@@ -49,14 +49,14 @@ func (w *surveyor) scout(mcus int) bool {
 	}
 	mcusLeft := min((interval+1)*w.interval, w.frame.columns*w.frame.rows) - w.mcu
 	overlap := overlapMCUs * (end - w.bit) / mcusLeft
-	mcus = min(mcus, laneCount*maxMarks/4/w.layout.blocks) // leave room for parts that have many more blocks than the mean
-	share := min((end-w.bit)*mcus/mcusLeft/laneCount, maxShareBits)
+	mcus = min(mcus, scoutCount*maxMarks/4/w.layout.blocks) // leave room for parts that have many more blocks than the mean
+	share := min((end-w.bit)*mcus/mcusLeft/scoutCount, maxShareBits)
 	if share < minShareBits {
 		return false
 	}
 
 	m := &w.tables.machines
-	var goals [laneCount]int
+	var goals [scoutCount]int
 	for i := range m.scouts {
 		start := w.bit - w.origin + i*share
 		m.marks[i][0], goals[i] = newMark(start), start+share+min(overlap, share)
@@ -65,7 +65,7 @@ func (w *surveyor) scout(mcus int) bool {
 	w.runScouts(&goals)
 
 	path := w.wholeMCUs(m.found(0))
-	for i := 1; i < laneCount; i++ {
+	for i := 1; i < scoutCount; i++ {
 		path = w.join(path, w.wholeMCUs(m.found(i)))
 	}
 	w.follow(path)
@@ -73,7 +73,7 @@ func (w *surveyor) scout(mcus int) bool {
 }
 
 // runScouts runs until every scout has passed its goal, or one has no room for marks.
-func (w *surveyor) runScouts(goals *[laneCount]int) {
+func (w *surveyor) runScouts(goals *[scoutCount]int) {
 	m := &w.tables.machines
 	for {
 		behind, rounds := 0, maxMarks
@@ -83,8 +83,8 @@ func (w *surveyor) runScouts(goals *[laneCount]int) {
 			if end := w.stream.end() - w.origin; s.mark.bit() > end {
 				s.mark, goals[i] = newMark(end+1), 0
 			}
-			// A block takes at least two steps, and a round may add a long step.
-			rounds = min(rounds, (maxMarks-1-len(m.found(i)))/(stepsPerRound/2+1), w.stream.safeRounds(w.origin+s.mark.bit()))
+			// A block takes at least two steps.
+			rounds = min(rounds, (maxMarks-1-len(m.found(i)))/(scoutSteps/2), w.stream.safeRounds(w.origin+s.mark.bit()))
 		}
 		if behind == 0 || rounds == 0 {
 			return
@@ -125,5 +125,13 @@ func (w *surveyor) join(path, guess []mark) []mark {
 func (w *surveyor) follow(run []mark) {
 	if len(run) > 1 {
 		w.ahead = append(w.ahead, run)
+	}
+}
+
+func (w *surveyor) sumDC(marks []mark) {
+	if useAVX2 {
+		sumDCAVX2(&w.tables.machines, &w.stream.bytes[w.origin/8], marks, &w.dc)
+	} else {
+		w.sumDCPortable(marks)
 	}
 }

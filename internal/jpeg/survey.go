@@ -10,9 +10,12 @@ type surveyor struct {
 
 	origin int      // the bit from which marks count
 	ahead  [][]mark // runs of whole MCUs that follow the cursor, each with the mark of the block after it
-	runs   [laneCount][]mark
+	runs   [scoutCount][]mark
 	solo   [soloMCUs*maxMCUBlocks + 1]mark
 }
+
+// scoutCount is how many parts of a stretch assembly explores at once.
+const scoutCount = 6
 
 // mark is the place of a block in a stretch: a byte offset, and in the low byte a number of bits after that.
 type mark uint32
@@ -52,8 +55,8 @@ func (w *surveyor) advance(mcu int) point {
 	return w.point
 }
 
-// sumDC adds the DC differences of whole MCUs to the predictors.
-func (w *surveyor) sumDC(marks []mark) {
+// sumDCPortable adds the DC differences of whole MCUs to the predictors.
+func (w *surveyor) sumDCPortable(marks []mark) {
 	for l := &w.layout; len(marks) > 0; marks = marks[l.blocks:] {
 		for b, m := range marks[:l.blocks] {
 			difference, _, _ := w.tables.lookups[l.dc[b]].decode(w.stream.peek(w.origin + m.bit()))
@@ -74,7 +77,7 @@ func (w *surveyor) skipMCU(marks []mark) []mark {
 			ahead := w.stream.peek(bit)
 			s := ac.leaps[ahead>>(64-acLookupBits)]
 			bits, advance := s.bits(), s.advance()
-			if s == 0 || k+maxLeap >= 64 {
+			if s == longStep || k+maxLeap >= 64 {
 				_, bits, advance = ac.decode(ahead)
 			}
 			bit, k = bit+bits, k+advance

@@ -50,3 +50,17 @@ func extend(ahead, size, value, temp gpr) {
 	BZHIQ(size, temp, temp)
 	SUBQ(temp, value)
 }
+
+// askLookup emits the long way of lookup.decode, given a state's table address. It calls pass with the code's length,
+// and returns two of its registers: the number of extra bits, and twice the number of coefficients passed.
+func askLookup(table, ahead, symbol, length gpr, pass func(length gpr)) (size, doubled gpr) {
+	ANDQ(I8(-64), table)
+	lookup := fieldsOf("lookup", table)
+	askCodebook(lookup("book"), ahead, symbol, length)
+	pass(length)
+	size, doubled = length, symbol
+	MOVBLZX(indexed(lookup("meanings"), symbol, 2), size.As32())
+	NEGB(size.As8())
+	MOVBLZX(indexed(lookup("meanings"), symbol, 2).Offset(1), doubled.As32())
+	return size, doubled
+}

@@ -1,14 +1,16 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// The lockstep kernels need all fifteen registers, so they name them: three for each lane, and three to share.
+// The lockstep kernels need all fifteen registers, so they name them: twelve for the lanes, and three to share.
 var (
-	laneRegisters = [][3]gpr{{RSI, RDI, RBP}, {RDX, R8, R9}, {R10, R11, R12}, {R13, R14, R15}}
+	laneRegisters = []gpr{RSI, RDI, RBP, RDX, R8, R9, R10, R11, R12, R13, R14, R15}
 	a, b, c       = gpr(RAX), gpr(RBX), gpr(RCX)
 )
 
@@ -22,35 +24,46 @@ type lane struct {
 	ahead  gpr // the next bits, then a one whose place counts the bits used since source, then zeros
 	state  gpr
 	block  gpr
+	value  VecVirtual // the latest coefficient, not yet stored
 	source Mem
 	target Mem
 }
 
-// decodeLanes takes a few steps in each lane in turn. No step branches on what it decodes, so the lanes' loads overlap.
+// decodeLanes takes a step in each lane in turn. No step branches on what it decodes, so the lanes' loads overlap.
 func decodeLanes() {
 	kernel("decodeLanesAVX2")
 	var lanes []lane
-	for _, r := range laneRegisters {
-		lanes = append(lanes, lane{r[0], r[1], r[2], AllocLocal(8), AllocLocal(8)})
+	for i := range constantOf("laneCount") {
+		lanes = append(lanes, lane{laneRegisters[3*i], laneRegisters[3*i+1], laneRegisters[3*i+2], XMM(), AllocLocal(8), AllocLocal(8)})
 	}
-	rounds := AllocLocal(8)
+	rounds, beforeLookup, beforeRefill := AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	MOVQ(Load(Param("rounds"), a), rounds)
+	MOVQ(U64(1<<(64-constantOf("acLookupBits"))-1), a)
+	MOVQ(a, beforeLookup)
+	MOVQ(U64(1<<63-1), a)
+	MOVQ(a, beforeRefill)
 	Load(Param("lanes"), c)
 	for i, l := range lanes {
 		l.load(i)
 	}
 
 	var cold coldCode
-	done := newLabel("done")
+	done, steps := newLabel("done"), constantOf("laneSteps")
 	round := here("round")
-	for _, l := range lanes {
-		CMPQ(l.block, l.target)
-		JAE(done)
-		l.refill()
-	}
-	for range constantOf("stepsPerRound") {
-		for _, l := range lanes {
-			l.step(&cold)
+	for turn := range steps {
+		for i, l := range lanes {
+			phase := (turn + i) % steps // while one lane waits for its bits, the others have work
+			if phase == 0 {
+				CMPQ(l.block, l.target)
+				JAE(done)
+				l.refill(a, b)
+			}
+			l.store()
+			if phase == steps-1 {
+				l.step(beforeRefill, &cold)
+			} else {
+				l.step(beforeLookup, &cold)
+			}
 		}
 	}
 	DECQ(rounds)
@@ -58,7 +71,7 @@ func decodeLanes() {
 
 	place(done)
 	Load(Param("lanes"), c)
-	for i, l := range lanes {
+	for i, l := range slices.Backward(lanes) { // of two lanes that do the same work, the earlier may be a step ahead
 		l.save(i)
 	}
 	VZEROUPPER()
@@ -67,6 +80,12 @@ func decodeLanes() {
 }
 
 func laneField(i int, name string) Mem { return fieldsOf("lane", c)(name).Offset(i * sizeOf("lane")) }
+
+func (l lane) stateField(name string) Mem { return fieldsOf("laneState", l.state)(name) }
+
+func (l lane) storeField(name string) Mem {
+	return fieldsOf("laneStore", l.state)(name).Offset(offsetOf("machines", "laneStores") - offsetOf("machines", "laneStates"))
+}
 
 func (l lane) load(i int) {
 	MOVQ(laneField(i, "bit"), a)
@@ -77,6 +96,7 @@ func (l lane) load(i int) {
 	ANDL(Imm(7), a.As32())
 	XORL(l.ahead.As32(), l.ahead.As32())
 	BTSQ(a, l.ahead)
+	l.refill(a, b)
 
 	IMUL3Q(U32(sizeOf("laneState")), laneField(i, "state"), l.state)
 	ADDQ(Load(Param("states"), a), l.state)
@@ -86,6 +106,7 @@ func (l lane) load(i int) {
 	IMUL3Q(U32(sizeOf("block")), laneField(i, "target"), b)
 	ADDQ(a, b)
 	MOVQ(b, l.target)
+	VPBROADCASTW(l.coefficient(), l.value) // so that the first store changes nothing
 }
 
 func (l lane) save(i int) {
@@ -95,6 +116,8 @@ func (l lane) save(i int) {
 	LEAQ(Mem{Base: a, Index: b, Scale: 8}, a)
 	MOVQ(a, laneField(i, "bit"))
 
+	l.store()
+	MOVQ(l.stateField("self"), l.state)
 	SUBQ(Load(Param("states"), a), l.state)
 	SHRQ(log2(sizeOf("laneState")), l.state)
 	MOVQ(l.state, laneField(i, "state"))
@@ -104,71 +127,88 @@ func (l lane) save(i int) {
 }
 
 // refill leaves at least 56 bits ahead.
-func (l lane) refill() {
-	TZCNTQ(l.ahead, a)
-	MOVL(a.As32(), b.As32())
-	SHRL(Imm(3), b.As32())
-	ADDQ(l.source, b)
-	MOVQ(b, l.source)
-	MOVQ(Mem{Base: b}, l.ahead)
+func (l lane) refill(used, source gpr) {
+	TZCNTQ(l.ahead, used)
+	MOVL(used.As32(), source.As32())
+	SHRL(Imm(3), source.As32())
+	ADDQ(l.source, source)
+	MOVQ(source, l.source)
+	MOVQ(Mem{Base: source}, l.ahead)
 	BSWAPQ(l.ahead)
 	ORQ(Imm(1), l.ahead)
-	ANDL(Imm(7), a.As32())
-	SHLXQ(a, l.ahead, l.ahead)
+	ANDL(Imm(7), used.As32())
+	SHLXQ(used, l.ahead, l.ahead)
 }
 
-// step decodes one symbol and stores its coefficient.
-func (l lane) step(cold *coldCode) {
-	table, entry, number := a, b, c
-	stepped := newLabel("stepped")
-	MOVQ(fieldsOf("laneState", l.state)("table"), table)
+// coefficient addresses the place of the latest value.
+func (l lane) coefficient() Mem {
+	MOVQ(l.storeField("place"), a)
+	return Mem{Base: l.block, Index: a, Scale: 2}
+}
+
+// store comes a turn after its step. By then its address is known, and it does not hold up the other lanes' loads.
+func (l lane) store() {
+	VPEXTRW(Imm(0), l.value, l.coefficient())
+	ADDQ(l.storeField("blockStep"), l.block)
+}
+
+// step decodes one symbol. Afterwards the one that ends the bits ahead must lie within the mask.
+func (l lane) step(mask Mem, cold *coldCode) {
+	table, entry := a, b
+	MOVQ(l.stateField("table"), table)
 	SHRXQ(table, l.ahead, entry)
-	MOVBLZX(lookupEntry("steps", table, entry).Offset(1), number.As32())
-	TESTL(number.As32(), number.As32())
-	JZ(cold.add("long", func() {
-		l.longStep()
+	MOVBLZX(lookupEntry("steps", table, entry).Offset(1), c.As32())
+	l.advance(c)
+	MOVBLZX(lookupEntry("steps", table, entry), c.As32())
+	MOVWLZX(lookupEntry("offsets", table, entry), a.As32())
+	l.take()
+
+	stepped := newLabel("stepped")
+	TESTQ(l.ahead, mask)
+	JZ(cold.add("short", func() {
+		l.retake()
 		JMP(stepped)
 	}))
-	l.advance(number)
-	MOVBLZX(lookupEntry("steps", table, entry), number.As32())
-	MOVWLZX(lookupEntry("offsets", table, entry), table.As32())
-	SHRXQ(number, l.ahead, entry)
-	NEGL(number.As32())
-	SHLXQ(number, l.ahead, l.ahead)
-	ADDL(table.As32(), entry.As32())
-	l.store(entry, table)
 	place(stepped)
 }
 
 // advance moves to the state that follows, given twice the number of coefficients passed.
 func (l lane) advance(doubled gpr) {
-	MOVQ(fieldsOf("laneState", l.state)("self"), l.state)
+	MOVQ(l.stateField("self"), l.state)
 	LEAQ(Mem{Base: l.state, Index: doubled, Scale: uint8(sizeOf("laneState") / 2)}, l.state)
 }
 
-func (l lane) store(value, temp gpr) {
-	state := func(name string) Mem {
-		return fieldsOf("laneStore", l.state)(name).Offset(offsetOf("machines", "laneStores") - offsetOf("machines", "laneStates"))
-	}
-	MOVQ(state("place"), temp)
-	MOVW(value.As16(), Mem{Base: l.block, Index: temp, Scale: 2})
-	ADDQ(state("blockStep"), l.block)
+// take makes the value from the offset in a and the negated number of bits in c. It leaves the bits in b and their number in c.
+func (l lane) take() {
+	SHRXQ(c, l.ahead, b)
+	NEGL(c.As32())
+	SHLXQ(c, l.ahead, l.ahead)
+	ADDL(b.As32(), a.As32())
+	VMOVD(a.As32(), l.value)
 }
 
-// longStep is step for a symbol that the lookup lacks.
-func (l lane) longStep() {
-	l.refill()
-	MOVQ(fieldsOf("laneState", l.state)("table"), a)
-	ANDQ(I8(-64), a)
-	lookup := fieldsOf("lookup", a)
-	askCodebook(lookup("book"), l.ahead, b, c)
-	SHLXQ(c, l.ahead, l.ahead)
-	MOVBLZX(indexed(lookup("meanings"), b, 2), c.As32())
-	MOVBLZX(indexed(lookup("meanings"), b, 2).Offset(1), b.As32())
-	NEGB(c.As8())
-	l.advance(b)
-	extend(l.ahead, c, b, a)
-	SHLXQ(c, l.ahead, l.ahead)
-	l.store(b, a)
-	l.refill()
+// retake undoes a take that left too few bits, as every long step does, and does the symbol again after a refill.
+func (l lane) retake() {
+	long, done := newLabel("long"), newLabel("done")
+	SUBL(b.As32(), a.As32())
+	VMOVD(a.As32(), l.value)
+	SHRXQ(c, l.ahead, l.ahead)
+	NEGL(c.As32())
+	SHLXQ(c, b, b)
+	ORQ(b, l.ahead)
+	l.refill(a, b)
+	CMPB(c.As8(), Imm(uint64(constantOf("longStep"))))
+	JE(long)
+	VMOVD(l.value, a.As32())
+	l.take()
+	JMP(done)
+
+	place(long)
+	MOVQ(l.stateField("table"), a)
+	size, doubled := askLookup(a, l.ahead, b, c, func(length gpr) { SHLXQ(length, l.ahead, l.ahead) })
+	l.advance(doubled)
+	extend(l.ahead, size, b, a)
+	VMOVD(b.As32(), l.value)
+	SHLXQ(size, l.ahead, l.ahead)
+	place(done)
 }

@@ -38,6 +38,7 @@ func main() {
 	unstuff()
 	decodeLanes()
 	scout()
+	sumDC()
 	for _, kept := range []bool{false, true} {
 		beginBands(kept)
 		refineBands(kept)
