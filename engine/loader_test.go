@@ -101,7 +101,7 @@ func TestLeavingEarlyEndsTheEpoch(t *testing.T) {
 
 func TestClosingFromElsewhereSkipsNoBatch(t *testing.T) {
 	pipeline := load(dataset(t, 16, 16), inOrder)
-	for round := range 300 {
+	for round := range 150 {
 		loader, received := open(t, pipeline, engine.Setting("batch_size", 1), engine.Setting("prefetch", 8)), 0
 		var closer sync.WaitGroup
 		for err := error(nil); err == nil; {

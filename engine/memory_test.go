@@ -21,6 +21,7 @@ func drain(t tester, loader *engine.Loader, epochs int) {
 
 func heap() (stats runtime.MemStats) {
 	runtime.GC()
+	runtime.GC() // pools are emptied in two rounds
 	runtime.ReadMemStats(&stats)
 	return stats
 }

@@ -82,7 +82,7 @@ func readPipeline(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer file.Close() //nolint:errcheck // nothing was written
+	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxPipelineSize+1))
 	if len(text) > maxPipelineSize {
 		err = fmt.Errorf("%s is larger than 1 MiB, the limit for a pipeline file", path)

@@ -26,11 +26,16 @@ func NewCPUBackend(spec plan.BackendSpec) plan.Backend {
 func (*cpuBackend) Device() string { return "cpu" }
 
 func (b *cpuBackend) Close() error {
+	b.dropFree()
+	return nil
+}
+
+func (b *cpuBackend) dropFree() {
 	for {
 		select {
 		case <-b.free:
 		default:
-			return nil
+			return
 		}
 	}
 }
@@ -63,6 +68,9 @@ func (b *cpuBatch) Render(scratch *kernel.Scratch, slot, output int, source pixe
 	size := last.X.Length * last.Y.Length * source.Channels * store.DType.Size()
 	b.sized[output].Do(func() {
 		if cap(b.buffers[output]) < size*b.slots {
+			if b.buffers[output] != nil {
+				b.backend.dropFree() // or each would grow in turn, though fewer batches now fit the budget
+			}
 			b.buffers[output] = alignedBytes(size * b.slots)
 		}
 		b.buffers[output] = b.buffers[output][:size*b.slots]
