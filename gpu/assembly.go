@@ -3,7 +3,8 @@
 package gpu
 
 import (
-	"fmt"
+	"bytes"
+	"image"
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/kernel"
@@ -28,7 +29,7 @@ type assembly struct {
 	slots   int
 	staging staging
 	// rendered has an entry for each slot of each output.
-	rendered []rendered
+	rendered [][]rendered
 	// taps is each slot's scratch memory.
 	taps []primitive.Taps
 
@@ -39,8 +40,8 @@ type assembly struct {
 }
 
 type rendered struct {
-	sample stagedSample
-	size   extent
+	data []byte
+	size extent
 }
 
 // recipe says how the device makes an output: by a job if that has rows, or else by a copy from the staging.
@@ -52,7 +53,12 @@ type recipe struct {
 func (a *assembly) reset(b *backend, slots int) {
 	a.backend, a.slots = b, slots
 	a.staging.reset()
-	a.rendered = zeroed(a.rendered, slots*len(b.spec.Stores))
+	a.rendered = zeroed(a.rendered, len(b.spec.Stores))
+	for output, store := range b.spec.Stores {
+		if store != nil {
+			a.rendered[output] = make([]rendered, slots*max(store.Views, 1))
+		}
+	}
 	a.taps = slices.Grow(a.taps[:0], slots)[:slots]
 	a.recipes = zeroed(a.recipes, len(b.spec.Stores))
 }
@@ -69,58 +75,28 @@ func (a *assembly) Canvas(own *pixel.Buffer, width, height, channels int) pixel.
 // budget is how many bytes of windows to stage, for outputs of the given size.
 func (a *assembly) budget(outputSize int) int { return max(meanShrink*outputSize*a.slots, smallBatch) }
 
-func (a *assembly) Render(scratch *kernel.Scratch, slot, output int, source pixel.Image, passes []primitive.Resample) {
-	source, pass := a.reduce(scratch, source, passes)
-	offset, staged := a.staging.locate(source.Pix)
-	if !staged {
-		reach := pass.Reach()
-		offset, source = a.copyIn(source.Crop(reach))
-		pass.Rebase(reach.Min)
-	}
-	a.rendered[output*a.slots+slot] = rendered{
-		sample: stageSample(&a.staging, &a.taps[slot], offset, source, &pass),
-		size:   extent{pass.X.Length, pass.Y.Length, source.Channels},
-	}
+func (a *assembly) Render(scratch *kernel.Scratch, index, output int, source pixel.Image, passes []primitive.Pass) {
+	store, size := a.backend.spec.Stores[output], passes[len(passes)-1].Size()
+	data := make([]byte, size.X*size.Y*source.Channels*store.DType.Size())
+	scratch.Render(data, source, passes, store)
+	a.rendered[output][index] = rendered{data, extent{size.X, size.Y, source.Channels}}
 }
 
-// reduce does the CPU's share of the passes, and returns the one pass that is left for the device.
-func (a *assembly) reduce(scratch *kernel.Scratch, source pixel.Image, passes []primitive.Resample) (pixel.Image, primitive.Resample) {
-	last := len(passes) - 1
-	pass := passes[last]
-	reach := pass.Reach()
-	windowArea, outputArea := reach.Dx()*reach.Dy(), pass.X.Length*pass.Y.Length
-	if last > 0 {
-		source = scratch.Resample(source, passes[:last])
-	} else if int64(outputArea) > a.backend.outputArea.Load() {
-		a.backend.outputArea.Store(int64(outputArea)) // a later sample makes up for a lost race
-	}
-
-	_, staged := a.staging.locate(source.Pix)
-	fits := staged || a.staging.size()+windowArea*source.Channels <= a.budget(outputArea*source.Channels)
-	if windowArea <= outputArea || fits && windowArea <= maxShrink*outputArea {
-		return source, pass
-	}
-	return scratch.Resample(source, passes[last:]), primitive.Identity(pass.X.Length, pass.Y.Length)
-}
-
-func (a *assembly) copyIn(source pixel.Image) (offset int, staged pixel.Image) {
-	offset, memory := a.staging.reserve(pixel.Size(source.Width, source.Height, source.Channels))
-	staged = pixel.Layout(memory, source.Width, source.Height, source.Channels)
-	for channel := range source.Channels {
-		for y := range source.Height {
-			copy(staged.Row(channel, y), source.Row(channel, y))
-		}
-	}
-	return offset, staged
-}
-
-func (a *assembly) Finish(rows []int, outputs []tensor.Tensor) (plan.Delivery, error) {
+func (a *assembly) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primitive.Mix) (plan.Delivery, error) {
 	b, d := a.backend, newDelivery(a.backend, outputs)
-	err := a.stageOutputs(rows, outputs)
-	if err == nil {
-		err = b.outputs.admit(d.size)
+	a.staging.reserve(1)
+	for output, t := range outputs {
+		data := t.Data
+		if store := b.spec.Stores[output]; store != nil && byteSize(t) > 0 {
+			data = a.collate(rows, output, t)
+			for i := 0; mixes != nil && i < len(mixes[output]); i++ {
+				size := a.rendered[output][rows[0]].size
+				new(kernel.Scratch).Mix(data, image.Pt(size.width, size.height), size.planes, store, &mixes[output][i], 0, 1)
+			}
+		}
+		a.recipes[output].offset, outputs[output].Data = int(add(&a.staging, data[:byteSize(t)])), nil
 	}
-	if err != nil {
+	if err := b.outputs.admit(d.size); err != nil {
 		a.Discard()
 		return nil, b.blame(err)
 	}
@@ -129,34 +105,26 @@ func (a *assembly) Finish(rows []int, outputs []tensor.Tensor) (plan.Delivery, e
 	return d, nil
 }
 
-func (a *assembly) stageOutputs(rows []int, outputs []tensor.Tensor) (err error) {
-	for output, t := range outputs {
-		switch size := byteSize(t); {
-		case a.backend.spec.Stores[output] == nil:
-			a.recipes[output].offset = int(add(&a.staging, t.Data[:size]))
-		case size > 0:
-			if a.recipes[output].job, err = a.stageRows(rows, output, size); err != nil {
-				return err
-			}
+func (a *assembly) collate(rows []int, output int, t tensor.Tensor) []byte {
+	store := a.backend.spec.Stores[output]
+	views, element := max(store.Views, 1), store.DType.Size()
+	data := bytes.Repeat(tensor.Bytes([]uint32{store.Padding})[:element], byteSize(t)/element)
+	shape := t.Shape[1+min(store.Views, 1):]
+	for i := range len(rows) * views {
+		r, to := a.rendered[output][rows[i/views]*views+i%views], data[i*len(data)/len(rows)/views:]
+		if !store.Ragged {
+			copy(to, r.data)
+			continue
 		}
-		outputs[output].Data = nil
-	}
-	return nil
-}
-
-// stageRows checks the sizes first, because a kernel that writes out of bounds would ruin the trainer's context too.
-func (a *assembly) stageRows(rows []int, output, tensorSize int) (renderJob, error) {
-	store, slots := a.backend.spec.Stores[output], a.rendered[output*a.slots:][:a.slots]
-	size := slots[rows[0]].size
-	rowSize := size.width * size.height * size.planes * store.DType.Size()
-	a.samples = a.samples[:0]
-	for _, slot := range rows {
-		if slots[slot].size != size || rowSize*len(rows) != tensorSize {
-			return renderJob{}, fmt.Errorf("slot %d of output %d was not rendered at the size of the batch", slot, output)
+		height, width, pixelSize := shape[len(shape)-2], shape[len(shape)-1], element
+		if store.Layout == primitive.HWC {
+			height, width, pixelSize = shape[0], shape[1], element*r.size.planes
 		}
-		a.samples = append(a.samples, slots[slot].sample)
+		for line, n := 0, r.size.width*pixelSize; line*n < len(r.data); line++ {
+			copy(to[(line/r.size.height*height+line%r.size.height)*width*pixelSize:], r.data[line*n:][:n])
+		}
 	}
-	return stageJob(&a.staging, a.samples, size, store), nil
+	return data
 }
 
 func (a *assembly) Discard() {
