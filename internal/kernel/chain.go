@@ -91,4 +91,3 @@ func paint(pixels []byte, level byte) {
 		pixels[i] = level
 	}
 }
-

@@ -28,7 +28,7 @@ func Uniform(key uint64, i int) uint8 { return uint8(splitMix(key, i)) }
 // Normal is the i-th of a key's standard normal values. It counts the heads among 48 coins, and adds two bytes
 // that fill the gaps between the counts. That needs neither a table nor a logarithm.
 func Normal(key uint64, i int) float32 {
-	const mean, deviation = 24<<8 + 255, 892.9505 // the root of 12<<16 + (1<<16-1)/6
+	const mean, deviation = 24<<8 + 255, 892.9471 // the root of 12<<16 + (1<<16-1)/6
 	random := splitMix(key, i)
 	sum := int32(bits.OnesCount64(random>>16))<<8 + int32(random>>8&0xff) + int32(random&0xff)
 	return float32(float32(sum-mean) * (1 / deviation))
