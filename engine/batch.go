@@ -47,11 +47,19 @@ func (b *Batch) Len() int { return len(b.source.Indices) }
 // Position is the place in the run where this batch starts.
 func (b *Batch) Position() Position { return b.source.Step.At }
 
-// Outputs names the pipeline's outputs, in order.
+// Outputs names the outputs that are tensors, in order.
 func (b *Batch) Outputs() []string {
 	names := make([]string, len(b.outputs))
 	for i, output := range b.config.Plan.Outputs {
 		names[i] = output.Name
+	}
+	return names
+}
+
+// Texts names the outputs that are text, in order.
+func (b *Batch) Texts() (names []string) {
+	for _, text := range b.config.Plan.Texts {
+		names = append(names, text.Name)
 	}
 	return names
 }
@@ -93,8 +101,10 @@ func (b *Batch) Host(name string) (Tensor, error) {
 
 // Strings returns a text field. "key" names each row's sample. It panics on any other name.
 func (b *Batch) Strings(name string) []string {
-	if name != "key" {
-		panic(fmt.Sprintf("engine: the batch has no text field %q, only \"key\"", name))
+	if i := slices.Index(b.Texts(), name); i >= 0 {
+		return b.source.Texts[i]
+	} else if name != "key" {
+		panic(fmt.Sprintf("engine: the batch has no text %q, only %q", name, append(b.Texts(), "key")))
 	}
 	keys := make([]string, b.Len())
 	for row, index := range b.source.Indices {

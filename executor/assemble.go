@@ -3,17 +3,13 @@ package executor
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"image"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/jobs"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/plan"
-	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -29,10 +25,9 @@ type draft struct {
 	canvas   canvasFunc
 	job      *jobs.Job[workspace]
 	slots    []slot
-	// columns holds each output that is copied rather than rendered.
-	columns [][]byte
-	// sizes holds each rendered output's size, which the first sample to get there decides.
-	sizes []atomic.Uint64
+	columns  []column
+	// texts has a string for each slot of each text output.
+	texts [][]string
 	// weight is this batch's claim on the memory for batches.
 	weight int64
 }
@@ -52,13 +47,13 @@ func (e *Executor) startDraft(ctx context.Context, step order.Step) (*draft, err
 	if d.assembly, err = e.Backend.Assemble(step.Slots); err != nil {
 		return nil, err
 	}
-	outputs := e.Plan.Outputs
 	d.canvas, d.slots = d.assembly.Canvas, make([]slot, step.Slots)
-	d.columns, d.sizes = make([][]byte, len(outputs)), make([]atomic.Uint64, len(outputs))
-	for i, output := range outputs {
-		if output.Store == nil {
-			d.columns[i] = make([]byte, step.Slots*output.Shape.Elements()*output.DType.Size())
-		}
+	d.columns = make([]column, len(e.Plan.Outputs))
+	for i := range d.columns {
+		d.columns[i].open(d, i)
+	}
+	for range e.Plan.Texts {
+		d.texts = append(d.texts, make([]string, step.Slots))
 	}
 	// All tasks share one function, since a closure for each would be an allocation for each sample.
 	runs, taken := d.cutIntoRuns(), new(atomic.Int64)
@@ -116,79 +111,33 @@ func (d *draft) fill(w *workspace, r run) {
 func (d *draft) make(w *workspace, slot int, draw order.Draw) {
 	defer w.finish()
 	err := w.prepare(d.ctx, d.step.At.Epoch, draw, d.canvas)
-	for i := 0; i < len(d.Plan.Outputs) && err == nil; i++ {
-		output := d.Plan.Outputs[i]
-		if c := &w.cells[output.ID]; output.Store == nil {
-			copy(d.columns[i][slot*len(c.data):], c.data)
-		} else if err = d.agreeOnSize(i, c.recipe.Size()); err == nil {
-			d.assembly.Render(&w.scratch, slot, i, c.origin.pixels, c.origin.rebase(&c.recipe))
-		}
+	for i := 0; i < len(d.columns) && err == nil; i++ {
+		err = d.columns[i].put(w, slot)
+	}
+	for i := 0; i < len(d.texts) && err == nil; i++ {
+		d.texts[i][slot] = string(w.cells[d.Plan.Texts[i].ID].array.Data)
 	}
 	d.slots[slot].index, d.slots[slot].err = draw.Index, err
-}
-
-// misfit is a sample whose size is not its batch's.
-type misfit struct {
-	output int
-	size   image.Point
-}
-
-func (*misfit) Error() string { return "the size differs" }
-
-func (d *draft) agreeOnSize(output int, size image.Point) error {
-	agreed, packed := &d.sizes[output], uint64(size.X)<<32|uint64(size.Y)
-	if agreed.Load() == packed || agreed.CompareAndSwap(0, packed) || agreed.Load() == packed {
-		return nil
-	}
-	return &misfit{output, size}
-}
-
-func (d *draft) sizeOf(output int) image.Point {
-	packed := d.sizes[output].Load()
-	return image.Pt(int(packed>>32), int(uint32(packed)))
-}
-
-func (d *draft) misfitError(slot int, odd *misfit) error {
-	fitting := "another sample"
-	if other := slices.IndexFunc(d.slots, isGood); other >= 0 {
-		fitting = fmt.Sprintf("%q", d.Dataset.Key(d.slots[other].index))
-	}
-	return fault.Errorf(fault.InvalidPipeline,
-		"the samples of a batch must have one size, but %s is %s in %q and %s in %s; end with resize (size: [height, width]), center_crop or random_resized_crop, or set batch_size: 1",
-		d.Plan.Outputs[odd.output].Name, dimensions(odd.size), d.Dataset.Key(d.slots[slot].index), dimensions(d.sizeOf(odd.output)), fitting)
 }
 
 func isGood(s slot) bool { return s.err == nil }
 
 // deliver turns the given slots into the rows of a batch.
-func (d *draft) deliver(rows []int) (plan.Delivery, int64, error) {
-	outputs, bytes := make([]tensor.Tensor, len(d.Plan.Outputs)), 0
-	for i, output := range d.Plan.Outputs {
-		shape := append(tensor.Shape{len(rows)}, output.Shape...)
-		if output.Store != nil {
-			size, height := d.sizeOf(i), 1
-			if output.Store.Layout == primitive.CHW {
-				height = 2
-			}
-			shape[height], shape[height+1] = size.Y, size.X
+func (d *draft) deliver(batch *Batch, rows []int) (err error) {
+	outputs := make([]tensor.Tensor, len(d.columns))
+	for i := range d.columns {
+		if outputs[i], err = d.columns[i].close(rows); err != nil {
+			d.assembly.Discard()
+			return err
 		}
-		outputs[i] = tensor.Tensor{DType: output.DType, Shape: shape}
-		if output.Store == nil {
-			outputs[i].Data = arrange(d.columns[i], len(d.slots), rows)
-		}
-		bytes += shape.Elements() * output.DType.Size()
+		batch.bytes += int64(outputs[i].Shape.Elements() * outputs[i].DType.Size())
 	}
-	delivery, err := d.assembly.Finish(rows, outputs)
-	return delivery, int64(bytes), err
-}
-
-// arrange moves slots to their rows in place, which plan.Assembly's rule for rows makes safe.
-func arrange(data []byte, slots int, rows []int) []byte {
-	size := len(data) / slots
-	for row, slot := range rows {
-		if row != slot {
-			copy(data[row*size:][:size], data[slot*size:])
+	for _, texts := range d.texts {
+		for row, slot := range rows {
+			texts[row] = texts[slot]
 		}
+		batch.Texts = append(batch.Texts, texts[:len(rows)])
 	}
-	return data[:len(rows)*size]
+	batch.Delivery, err = d.assembly.Finish(rows, outputs, d.drawMixes(batch.Valid, outputs))
+	return err
 }

@@ -1,6 +1,9 @@
 package executor
 
 import (
+	"cmp"
+	"encoding/binary"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -15,12 +18,19 @@ import (
 type cpuBackend struct {
 	stores []*primitive.Store
 	// free holds released memory, a buffer for each output.
-	free chan [][]byte
+	free       chan []cpuBuffer
+	inParallel func(parts int, run func(scratch *kernel.Scratch, part int)) error
+}
+
+type cpuBuffer struct {
+	data []byte
+	// ragged holds each image of a ragged output until the batch's size is known.
+	ragged []tensor.Array
 }
 
 // NewCPUBackend returns the back end that needs no GPU.
 func NewCPUBackend(spec plan.BackendSpec) plan.Backend {
-	return &cpuBackend{stores: spec.Stores, free: make(chan [][]byte, spec.Prefetch+1)}
+	return &cpuBackend{stores: spec.Stores, free: make(chan []cpuBuffer, spec.Prefetch+1)}
 }
 
 func (*cpuBackend) Device() string { return "cpu" }
@@ -45,7 +55,12 @@ func (b *cpuBackend) Assemble(slots int) (plan.Assembly, error) {
 	select {
 	case batch.buffers = <-b.free:
 	default:
-		batch.buffers = make([][]byte, len(b.stores))
+		batch.buffers = make([]cpuBuffer, len(b.stores))
+	}
+	for i, store := range b.stores {
+		if buffer := &batch.buffers[i]; store != nil && store.Ragged && len(buffer.ragged) < slots {
+			buffer.ragged = make([]tensor.Array, slots)
+		}
 	}
 	return batch, nil
 }
@@ -54,7 +69,7 @@ func (b *cpuBackend) Assemble(slots int) (plan.Assembly, error) {
 type cpuBatch struct {
 	backend *cpuBackend
 	slots   int
-	buffers [][]byte
+	buffers []cpuBuffer
 	sized   []sync.Once
 	outputs []tensor.Tensor
 }
@@ -63,36 +78,81 @@ func (*cpuBatch) Canvas(own *pixel.Buffer, width, height, channels int) pixel.Im
 	return own.Image(width, height, channels)
 }
 
-func (b *cpuBatch) Render(scratch *kernel.Scratch, slot, output int, source pixel.Image, passes []primitive.Resample) {
-	store, last := b.backend.stores[output], &passes[len(passes)-1]
-	size := last.X.Length * last.Y.Length * source.Channels * store.DType.Size()
-	b.sized[output].Do(func() {
-		if cap(b.buffers[output]) < size*b.slots {
-			if b.buffers[output] != nil {
-				b.backend.dropFree() // or each would grow in turn, though fewer batches now fit the budget
-			}
-			b.buffers[output] = alignedBytes(size * b.slots)
+func (b *cpuBatch) Render(scratch *kernel.Scratch, image, output int, source pixel.Image, passes []primitive.Pass) {
+	store, buffer, size := b.backend.stores[output], &b.buffers[output], passes[len(passes)-1].Size()
+	if store.Ragged {
+		if store.Layout == primitive.CHW {
+			buffer.ragged[image].Reset(store.DType, source.Channels, size.Y, size.X)
+		} else {
+			buffer.ragged[image].Reset(store.DType, size.Y, size.X, source.Channels)
 		}
-		b.buffers[output] = b.buffers[output][:size*b.slots]
-	})
-	scratch.Render(b.buffers[output][slot*size:][:size], source, passes, store)
+		scratch.Render(buffer.ragged[image].Data, source, passes, store)
+		return
+	}
+	bytes := size.X * size.Y * source.Channels * store.DType.Size()
+	b.sized[output].Do(func() { b.reserve(buffer, bytes*store.Views*b.slots) })
+	scratch.Render(buffer.data[image*bytes:][:bytes], source, passes, store)
+}
+
+func (b *cpuBatch) reserve(buffer *cpuBuffer, bytes int) {
+	if cap(buffer.data) < bytes {
+		if buffer.data != nil {
+			b.backend.dropFree() // or each would grow in turn, though fewer batches now fit the budget
+		}
+		buffer.data = alignedBytes(bytes)
+	}
+	buffer.data = buffer.data[:bytes]
 }
 
 // alignedBytes starts on a cache line, which streaming stores and other libraries' tensors want.
 func alignedBytes(size int) []byte {
 	const line = 64
 	memory := make([]byte, size+line)
+	preferHugePages(memory)
 	return memory[-uintptr(unsafe.Pointer(&memory[0]))%line:][:size]
 }
 
-func (b *cpuBatch) Finish(rows []int, outputs []tensor.Tensor) (plan.Delivery, error) {
+func (b *cpuBatch) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primitive.Mix) (_ plan.Delivery, err error) {
 	for i, store := range b.backend.stores {
-		if store != nil {
-			outputs[i].Data = arrange(b.buffers[i], b.slots, rows)
+		switch buffer := &b.buffers[i]; {
+		case store == nil:
+		case store.Ragged:
+			err = cmp.Or(err, b.pad(&outputs[i], buffer, store, rows))
+		default:
+			outputs[i].Data = tensor.Arrange(buffer.data, len(buffer.data)/b.slots, rows)
 		}
 	}
-	b.outputs = outputs
+	for i := range mixes {
+		for _, mix := range mixes[i] {
+			err = cmp.Or(err, b.mix(outputs[i], b.backend.stores[i], &mix))
+		}
+	}
+	if b.outputs = outputs; err != nil {
+		return nil, err
+	}
 	return b, nil
+}
+
+func (b *cpuBatch) pad(output *tensor.Tensor, buffer *cpuBuffer, store *primitive.Store, rows []int) error {
+	shape := append(slices.Clone(output.Shape[1:]), 1)[:3] // a mask has no dimension of channels
+	bytes := shape.Elements() * store.DType.Size()
+	b.reserve(buffer, bytes*len(rows))
+	output.Data = buffer.data
+	padding := binary.LittleEndian.AppendUint32(nil, store.Padding)[:store.DType.Size()]
+	return b.backend.inParallel(len(rows), func(_ *kernel.Scratch, row int) {
+		image := &buffer.ragged[rows[row]]
+		tensor.Embed(buffer.data[row*bytes:][:bytes], shape, image.Data, image.Shape, padding)
+	})
+}
+
+// mixParts cuts a batch finely enough that the slice of all its rows stays in cache.
+const mixParts = 128
+
+func (b *cpuBatch) mix(output tensor.Tensor, store *primitive.Store, mix *primitive.Mix) error {
+	size, channels := imageSize(output.Shape[1:], store.Layout)
+	return b.backend.inParallel(mixParts, func(scratch *kernel.Scratch, part int) {
+		scratch.Mix(output.Data, size, channels, store, mix, part, mixParts)
+	})
 }
 
 func (b *cpuBatch) Discard() { b.Release(0) }

@@ -16,7 +16,7 @@ import (
 
 type canvasFunc func(own *pixel.Buffer, width, height, channels int) pixel.Image
 
-// origin is where recipes get their pixels: an open file, or an image that a cache step kept.
+// origin is where recipes get their pixels: an open file, or an image that is already in memory.
 type origin struct {
 	value   *plan.Value
 	size    image.Point
@@ -28,7 +28,7 @@ type origin struct {
 
 	buffer pixel.Buffer
 	index  []byte
-	passes []primitive.Resample
+	passes []primitive.Pass
 }
 
 func (c *cell) ownOrigin(value *plan.Value) *origin {
@@ -50,28 +50,28 @@ func (w *workspace) begin(value *plan.Value, size image.Point, kept *pixel.Image
 }
 
 // rebase returns a recipe's passes in the frame of the decoded window.
-func (o *origin) rebase(recipe *primitive.Recipe) []primitive.Resample {
+func (o *origin) rebase(recipe *primitive.Recipe) []primitive.Pass {
 	o.passes = append(o.passes[:0], recipe.Passes...)
-	o.passes[0].Rebase(o.window.Min)
+	o.passes[0].Resample.Rebase(o.window.Min)
 	return o.passes
 }
 
 // decode decodes, from each file, the one window that covers what the wanted values reach.
-func (w *workspace) decode(wanted []plan.Output, canvas canvasFunc) error {
+func (w *workspace) decode(wanted []*plan.Value, canvas canvasFunc) error {
 	for o := range w.openFiles {
 		o.window = image.Rectangle{}
 	}
 	need := 0
 	for _, value := range wanted {
-		if c := &w.cells[value.ID]; c.origin != nil {
+		if c := &w.cells[value.ID]; value.Rendered() {
 			if !c.origin.kept {
-				c.origin.window = c.origin.window.Union(c.recipe.Passes[0].Reach())
+				c.origin.window = c.origin.window.Union(c.recipe.Passes[0].Resample.Reach())
 			}
 			need += c.recipe.WorkingSet() * c.origin.value.Planes()
 		}
 	}
 	for o := range w.openFiles {
-		need += len(w.cells[o.value.Input.ID].data) + pixel.Size(o.window.Dx(), o.window.Dy(), o.value.Planes())
+		need += len(w.cells[o.value.Input.ID].array.Data) + pixel.Size(o.window.Dx(), o.window.Dy(), o.value.Planes())
 		if !o.window.Empty() {
 			need += o.decoder.WorkingSet(o.window)
 		}
@@ -112,7 +112,7 @@ func (w *workspace) decodeWindow(o *origin) error {
 	if table == nil || !o.decoder.Seekable() {
 		return o.decoder.Decode(o.pixels, o.window, options)
 	}
-	file := seekindex.Hash(w.cells[o.value.Input.ID].data)
+	file := seekindex.Hash(w.cells[o.value.Input.ID].array.Data)
 	options.Index = table.Find(w.draw.Index, file, &o.index)
 	if err := o.decoder.Decode(o.pixels, o.window, options); err != nil {
 		return err

@@ -3,12 +3,16 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/jobs"
+	"github.com/stoker-ml/stoker/internal/kernel"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/plan"
@@ -35,6 +39,10 @@ type Executor struct {
 	pool   *jobs.Pool[workspace]
 	draws  random.Stream
 	memory *memory
+	// wanted is the values that outputs are made of.
+	wanted []*plan.Value
+	// spareArrays holds the memory of columns between batches.
+	spareArrays sync.Pool
 	// seeks and images are indexed by value: a table for each field of bytes, and one for each cache step.
 	seeks  []*seekindex.Table
 	images [][]atomic.Pointer[pixel.Image]
@@ -49,14 +57,18 @@ func New(config Config) (*Executor, error) {
 		Config: config, draws: random.New(config.Plan.Settings.Seed, random.Augmenting), memory: newMemory(config.Budget),
 		seeks: make([]*seekindex.Table, len(values)), images: make([][]atomic.Pointer[pixel.Image], len(values)),
 	}
+	e.wanted = slices.Clone(config.Plan.Texts)
+	for _, output := range config.Plan.Outputs {
+		e.wanted = append(e.wanted, output.Parts...)
+	}
 	for _, step := range config.Plan.Steps {
 		for _, value := range step.Writes {
-			switch step.Operator.(type) {
-			case ops.Decoder:
+			switch value.Role {
+			case plan.Decoded:
 				if config.Plan.Settings.SeekIndex && e.seeks[value.Input.ID] == nil {
 					e.seeks[value.Input.ID] = seekindex.NewTable(config.Dataset.Len(), config.Stored, e.memory.keep)
 				}
-			case *ops.Cache:
+			case plan.Cached:
 				if e.memory.keep(8 * int64(config.Dataset.Len())) {
 					e.images[value.ID] = make([]atomic.Pointer[pixel.Image], config.Dataset.Len())
 				}
@@ -68,6 +80,9 @@ func New(config Config) (*Executor, error) {
 		worker.Scratch.attach(e, worker)
 		return nil
 	})
+	if cpu, isCPU := config.Backend.(*cpuBackend); isCPU {
+		cpu.inParallel = e.inParallel
+	}
 	return e, err
 }
 
@@ -87,4 +102,17 @@ func await(ctx context.Context, job *jobs.Job[workspace]) error {
 		return &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
 	}
 	return err
+}
+
+// inParallel runs the parts of one piece of work on the pool, and waits for them.
+func (e *Executor) inParallel(parts int, run func(scratch *kernel.Scratch, part int)) (err error) {
+	job, taken := e.pool.NewJob(), new(atomic.Int64)
+	task := func(worker *jobs.Worker[workspace]) error {
+		run(&worker.Scratch.scratch, int(taken.Add(1)-1))
+		return nil
+	}
+	for range parts {
+		err = cmp.Or(err, job.Add(0, task))
+	}
+	return cmp.Or(err, job.Start(), job.Wait())
 }

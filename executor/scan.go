@@ -53,7 +53,7 @@ func (w *workspace) examine(ctx context.Context, index int, indexes *seekindex.W
 			return w.blame(o.value.Step.Spec.Name, err)
 		}
 		if index := o.decoder.Index(); index != nil {
-			indexes.Add(seekindex.Hash(w.cells[o.value.Input.ID].data), index)
+			indexes.Add(seekindex.Hash(w.cells[o.value.Input.ID].array.Data), index)
 		}
 	}
 	return nil

@@ -19,7 +19,9 @@ type Batch struct {
 	Delivery plan.Delivery
 	Indices  []int64
 	Valid    []bool
-	Skipped  []*fault.SampleError
+	// Texts has the rows of each text output.
+	Texts   [][]string
+	Skipped []*fault.SampleError
 
 	weight, bytes int64
 }
@@ -50,9 +52,7 @@ func (d *draft) settle(earlier int) (*Batch, error) {
 		d.assembly.Discard()
 		return batch, err
 	}
-	rows := d.chooseRows(batch)
-	batch.Delivery, batch.bytes, err = d.deliver(rows)
-	return batch, err
+	return batch, d.deliver(batch, d.chooseRows(batch))
 }
 
 // judge lists the samples to skip, or says why the run must end.
@@ -62,7 +62,7 @@ func (d *draft) judge(earlier int) (skipped []*fault.SampleError, err error) {
 			continue
 		}
 		if odd, isOdd := errors.AsType[*misfit](slot.err); isOdd {
-			return skipped, d.misfitError(i, odd)
+			return skipped, odd.explain(i)
 		}
 		switch bad, isBad := errors.AsType[*fault.SampleError](slot.err); {
 		case fault.ReasonOf(slot.err) == fault.Interrupted:

@@ -1,7 +1,7 @@
 package ops
 
 func init() {
-	register[Cache](Spec{
+	Register[Cache](Spec{
 		Name:  "cache",
 		Doc:   "Keeps each sample's image in memory, as far as memory_limit allows, so that later epochs skip the steps before it. Those must not be random.",
 		Takes: pictures,

@@ -7,10 +7,10 @@ import (
 )
 
 func init() {
-	register[centerCrop](Spec{
+	Register[centerCrop](Spec{
 		Name:  "center_crop",
 		Doc:   "Crops the centre. An image that is too small is padded with black.",
-		Takes: pictures,
+		Takes: pictures, Geometric: true,
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	register[decodeImage](Spec{
+	Register[decodeImage](Spec{
 		Name:  "decode_image",
 		Doc:   "Decodes JPEG, PNG, WebP, GIF, BMP or TIFF, chosen by the leading bytes. Only the part that later steps use is decoded.",
 		Takes: []Kind{tensor.BytesKind}, In: "data", Out: "image",

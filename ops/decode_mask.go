@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	register[decodeMask](Spec{
+	Register[decodeMask](Spec{
 		Name:  "decode_mask",
 		Doc:   "Decodes a palette or gray image as labels, keeping its indices. A mask resizes by nearest and pads with 255.",
 		Takes: []Kind{tensor.BytesKind}, In: "data", Out: "mask",
@@ -16,11 +16,12 @@ func init() {
 }
 
 type decodeMask struct {
-	Orient bool `param:"orient" default:"true" doc:"turn the mask upright by its own EXIF orientation"`
+	Orient bool   `param:"orient" default:"true" doc:"turn the mask upright by its own EXIF orientation"`
+	Of     string `param:"of" doc:"the image that the mask belongs to, if there are several"`
 }
 
-func (*decodeMask) Infer(Field) (Field, error) {
-	return Field{Kind: tensor.MaskKind, DType: tensor.Uint8, Shape: tensor.Shape{tensor.Varies, tensor.Varies}}, nil
+func (o *decodeMask) Infer(Field) (Field, error) {
+	return Field{Kind: tensor.MaskKind, DType: tensor.Uint8, Shape: tensor.Shape{tensor.Varies, tensor.Varies}, Of: o.Of}, nil
 }
 
 func (o *decodeMask) Open(decoder *codec.Decoder, data []byte) (image.Point, error) {

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"encoding/binary"
-
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
@@ -20,9 +18,12 @@ type fileDataset struct {
 
 func (d fileDataset) Classes() []string { return d.classes }
 
-func (d fileDataset) Read(index, field int, buffer []byte) ([]byte, error) {
+func (d fileDataset) Read(index, field int, into *Array) (err error) {
 	if fileFields[field].Kind == tensor.BytesKind {
-		return d.ReadFile(index, buffer)
+		into.Data, err = d.ReadFile(index, into.Data)
+		return err
 	}
-	return binary.NativeEndian.AppendUint64(buffer[:0], uint64(d.Label(index))), nil
+	into.Reset(tensor.Int64)
+	Elements[int64](into)[0] = int64(d.Label(index))
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	register[fileList](Spec{
+	Register[fileList](Spec{
 		Name: "file_list",
 		Doc:  "Reads the files named in a list, as DALI and Caffe write it: a path and a label on each line.",
 	})

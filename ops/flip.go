@@ -1,10 +1,10 @@
 package ops
 
 func init() {
-	register[flip](Spec{
+	Register[flip](Spec{
 		Name:  "flip",
 		Doc:   "Mirrors an image.",
-		Takes: pictures, UsualP: 0.5,
+		Takes: pictures, Geometric: true, UsualP: 0.5,
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	register[imageFolder](Spec{
+	Register[imageFolder](Spec{
 		Name: "image_folder",
 		Doc:  "Reads the images under a folder that has one subfolder for each class, in torchvision's order and with its labels.",
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	register[normalize](Spec{
+	Register[normalize](Spec{
 		Name:  "normalize",
 		Doc:   "Turns an image into a tensor of (level / 255 - mean) / std, as torchvision's ToTensor and Normalize do.",
 		Takes: []Kind{tensor.ImageKind},

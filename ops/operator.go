@@ -1,73 +1,85 @@
 // Package ops holds the operator contract, and the built-in sources and operators, one to a file.
 //
-// An operator is a struct whose tagged fields are its parameters. It touches no pixels: for each
-// sample it draws its random values and describes its work, which kernels then do on either device.
+// An operator is a struct whose tagged fields are its parameters. Most touch no pixels: for each
+// sample they draw their random values and describe their work, which kernels then do on either device.
+// Register adds an operator of your own.
 package ops
 
 import (
 	"image"
-	"slices"
 
 	"github.com/stoker-ml/stoker/internal/codec"
+	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/random"
+	"github.com/stoker-ml/stoker/internal/scene"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 type (
-	// Field is the kind, element type and shape of one sample's field.
+	// Field is the Kind, DType and Shape of one sample's field. A length of -1 depends on the sample.
 	Field = tensor.Field
-	// Kind is what a field means.
+	// Kind is what a field means: "bytes", "text", "image", "mask", "boxes", "keypoints" or "tensor".
 	Kind = tensor.Kind
-	// Image is an image as described so far.
-	Image = primitive.Recipe
+	// Image is an image as described so far. Its masks, boxes and keypoints follow its geometry.
+	Image = scene.Image
+	// Array is one sample's field in memory, with a DType, a Shape and Data.
+	Array = tensor.Array
 	// Random is one step's stream of random numbers for one sample.
 	Random = random.Stream
 	// Mistake is an error that points at one parameter in the pipeline file.
 	Mistake = params.Mistake
 )
 
-// Operator is a step of a graph. Each is also a Decoder, a Transform or a Converter, or is the Cache.
+// Operator is a step of a graph. One from outside the project is also a Transform or a Function.
+// Many workers call an operator at once, so it must not change itself after Infer.
 type Operator interface {
 	// Infer gives the field that the step writes, from the one that it reads.
 	Infer(in Field) (Field, error)
 }
 
-// Decoder turns bytes into an image.
-type Decoder interface {
-	// Open reads the file's header and returns the image's size.
-	Open(decoder *codec.Decoder, data []byte) (image.Point, error)
-}
-
-// Transform turns an image into another.
+// Transform describes how an image turns into another. It runs on either device.
 type Transform interface {
 	Describe(img *Image, random *Random) error
 }
 
-// Converter turns an image into a tensor as it is written to the batch.
-type Converter interface {
-	Store(in Field) *primitive.Store
+// Function computes a field in plain Go, on the CPU. It calls out.Reset and fills out, and leaves in alone.
+// An image comes and goes as uint8, height x width x channels.
+type Function interface {
+	Apply(in, out *Array, random *Random) error
 }
 
-// pictures are the kinds that geometric steps take.
-var pictures = []Kind{tensor.ImageKind, tensor.MaskKind}
+// Elements views an array's memory as a slice of its element type.
+func Elements[T tensor.Element](array *Array) []T { return tensor.View[T](array.Data) }
 
-// Size is a parameter that is one side of a square, or [height, width].
-type Size []int
+// BadSample is the error for a sample that a step cannot process. Any other error ends the run whatever on_error says.
+func BadSample(format string, args ...any) error { return fault.Unsupported.Errorf(format, args...) }
 
-func (s Size) point() image.Point { return image.Pt(s[len(s)-1], s[0]) }
-
-func withSize(in Field, size image.Point) Field {
-	in.Shape = slices.Clone(in.Shape)
-	in.Shape[0], in.Shape[1] = size.Y, size.X
-	return in
-}
-
-// resized is withSize for a step that mixes neighbouring pixels, which kernels do in 8 bits only.
-func resized(in Field, size image.Point) (Field, error) {
-	if in.DType != tensor.Uint8 {
-		return in, &Mistake{Message: "a 16-bit image cannot be resized", Suggestion: "decode it with dtype: uint8, or only crop and flip it"}
+// The remaining roles are for built-in operators.
+type (
+	// Decoder turns bytes into an image.
+	Decoder interface {
+		// Open reads the file's header and returns the image's size.
+		Open(decoder *codec.Decoder, data []byte) (image.Point, error)
 	}
-	return withSize(in, size), nil
-}
+
+	// Converter turns an image into a tensor as it is written to the batch.
+	Converter interface {
+		Store(in Field) *primitive.Store
+	}
+
+	// Observer makes a field from an image's description, without its pixels.
+	Observer interface {
+		Observe(img *Image, out *Array)
+	}
+
+	// Mixer mixes the images of a batch in pairs, and their labels in the same proportion.
+	Mixer interface {
+		// Labels names the field of soft labels.
+		Labels() string
+		// Mix draws once for a batch with that many valid rows, of images of that size.
+		// Weight is the share of a row's own label, also when the images do not blend.
+		Mix(rows int, size image.Point, random *Random) primitive.Mix
+	}
+)

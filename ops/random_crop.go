@@ -6,14 +6,15 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/scene"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 func init() {
-	register[randomCrop](Spec{
+	Register[randomCrop](Spec{
 		Name:  "random_crop",
 		Doc:   "Crops a part of a fixed size at a random place, after optional padding.",
-		Takes: pictures, Random: true,
+		Takes: pictures, Geometric: true, Random: true,
 	})
 }
 
@@ -31,9 +32,7 @@ func (o *randomCrop) Infer(in Field) (Field, error) {
 	}
 	if in.Shape.Elements() != tensor.Varies {
 		// The size is known, so a crop that no sample can give is a mistake in the pipeline.
-		var img Image
-		img.Begin(image.Pt(in.Shape[1], in.Shape[0]), false, true)
-		if err := o.pad(&img); err != nil {
+		if err := o.pad(scene.Blank(image.Pt(in.Shape[1], in.Shape[0]))); err != nil {
 			return in, &Mistake{Param: "size", Message: err.Error(), Suggestion: tooSmallAdvice}
 		}
 	}

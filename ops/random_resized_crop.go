@@ -9,10 +9,10 @@ import (
 )
 
 func init() {
-	register[randomResizedCrop](Spec{
+	Register[randomResizedCrop](Spec{
 		Name:  "random_resized_crop",
 		Doc:   "Crops a part of random area and aspect ratio, and resizes it with antialiasing.",
-		Takes: pictures, Random: true,
+		Takes: pictures, Geometric: true, Random: true,
 	})
 }
 

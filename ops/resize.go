@@ -7,10 +7,10 @@ import (
 )
 
 func init() {
-	register[resize](Spec{
+	Register[resize](Spec{
 		Name:  "resize",
 		Doc:   "Resizes with antialiasing.",
-		Takes: pictures,
+		Takes: pictures, Geometric: true,
 	})
 }
 

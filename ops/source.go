@@ -23,8 +23,8 @@ type Dataset interface {
 	Len() int
 	// Key names a sample in a way that survives moving the dataset.
 	Key(index int) string
-	// Read returns the bytes of one field, numbered as in Fields, in buffer if they fit there.
-	Read(index, field int, buffer []byte) ([]byte, error)
+	// Read fills an array with one field, numbered as in Fields.
+	Read(index, field int, into *Array) error
 	// Label is the sample's class.
 	Label(index int) int
 	// Classes names the labels, if they have names.

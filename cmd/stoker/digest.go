@@ -11,7 +11,8 @@ import (
 	"github.com/stoker-ml/stoker/engine"
 )
 
-// digester prints a line for each valid sample: its epoch, its key and the SHA-256 of its outputs' bytes, in order.
+// digester prints a line for each valid sample: its epoch, its key and the SHA-256 of its tensors' bytes in order,
+// and then of its texts, each followed by a zero byte.
 func digester(out io.Writer) func(*engine.Batch) error {
 	lines := bufio.NewWriter(out)
 	return func(batch *engine.Batch) error {
@@ -32,6 +33,9 @@ func digester(out io.Writer) func(*engine.Batch) error {
 			for _, data := range outputs {
 				size := len(data) / batch.Len()
 				hash.Write(data[row*size:][:size])
+			}
+			for _, name := range batch.Texts() {
+				hash.Write(append([]byte(batch.Strings(name)[row]), 0))
 			}
 			_, _ = fmt.Fprintf(lines, "%d\t%s\t%x\n", batch.Position().Epoch, printable(key), hash.Sum(nil)) // Flush reports
 		}

@@ -115,7 +115,10 @@ func foreignFile(path string) error {
 }
 
 func (o *outFolder) write(batch *engine.Batch) error {
-	arrays := []npz.Array{npz.Strings("key", batch.Strings("key"))}
+	var arrays []npz.Array
+	for _, name := range append([]string{"key"}, batch.Texts()...) {
+		arrays = append(arrays, npz.Strings(name, batch.Strings(name)))
+	}
 	for _, name := range append(batch.Outputs(), "index", "valid") {
 		tensor, err := batch.Host(name)
 		if err != nil {

@@ -41,6 +41,8 @@ type Step struct {
 	Node     *yaml.Node
 	Spec     *ops.Spec
 	Operator ops.Operator
+	// Branches holds the choices of one_of, or the one list of steps of views.
+	Branches [][]Step
 }
 
 // Wiring is the keys that every step has.
@@ -86,9 +88,7 @@ func Parse(text string, origin Origin, report *diag.Report) *File {
 		report.Add(top.Graph, "graph must be a list of steps", `begin each step with "- op: NAME"`)
 		file.Steps = []Step{{Node: top.Graph}}
 	} else if top.Graph != nil {
-		for _, node := range top.Graph.Content {
-			file.Steps = append(file.Steps, file.parseStep(node))
-		}
+		file.Steps = file.parseSteps(top.Graph.Content)
 	}
 	return file
 }
@@ -107,6 +107,14 @@ func (f *File) parseSource(node *yaml.Node) {
 	f.Settings.Shard = f.Settings.Shard && sharding.Shard
 }
 
+func (f *File) parseSteps(nodes []*yaml.Node) []Step {
+	steps := make([]Step, len(nodes))
+	for i, node := range nodes {
+		steps[i] = f.parseStep(node)
+	}
+	return steps
+}
+
 func (f *File) parseStep(node *yaml.Node) Step {
 	step := Step{Node: node, Spec: f.lookUp(node, false)}
 	if step.Spec == nil {
@@ -114,6 +122,18 @@ func (f *File) parseStep(node *yaml.Node) Step {
 	}
 	if operator := step.Spec.New(); f.Mapping(node, step.Spec.Name, &opKey{}, operator, &step.Wiring) {
 		step.Operator = operator.(ops.Operator)
+	}
+	switch operator := step.Operator.(type) {
+	case *ops.Views:
+		step.Branches = [][]Step{f.parseSteps(operator.Steps)}
+	case *ops.OneOf:
+		for _, choice := range operator.Choices {
+			nodes := choice.Content
+			if choice.Kind != yaml.SequenceNode {
+				nodes = []*yaml.Node{choice}
+			}
+			step.Branches = append(step.Branches, f.parseSteps(nodes))
+		}
 	}
 	if step.Spec.UsualP > 0 && params.Lookup(node, "p") == nil {
 		f.Report.Add(params.Lookup(node, "op"), step.Spec.Name+` needs "p", the chance that it applies`,

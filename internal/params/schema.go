@@ -54,6 +54,9 @@ func (p Param) tagList(name string) []string {
 
 // Accepts says in words what values the parameter takes.
 func (p Param) Accepts() string {
+	if words := p.tag("accepts"); words != "" {
+		return words
+	}
 	switch typ := p.field.Type; typ.Kind() {
 	case reflect.Slice:
 		if lengths := p.tagList("len"); len(lengths) > 0 {

@@ -65,7 +65,7 @@ func (p Param) setList(list reflect.Value, node *yaml.Node, folder string) error
 	}
 	decoded := reflect.MakeSlice(list.Type(), len(items), len(items))
 	for i, item := range items {
-		if item.Kind != yaml.ScalarNode {
+		if item.Kind != yaml.ScalarNode && p.tag("accepts") == "" {
 			return &Mistake{at: item, Message: p.Name + " cannot hold a list or a mapping", Suggestion: p.Name + " takes " + p.Accepts()}
 		}
 		if err := p.set(decoded.Index(i), item, folder); err != nil {

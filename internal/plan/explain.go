@@ -1,14 +1,18 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/random"
+	"github.com/stoker-ml/stoker/internal/scene"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
 )
@@ -24,33 +28,64 @@ type placement struct {
 // rehearse describes a typical sample, with every step applied, and returns each value's placement.
 func (p *Plan) rehearse(device string) map[*Value]placement {
 	placements, recipes := map[*Value]placement{}, map[*Value]*primitive.Recipe{}
-	for _, step := range p.Steps {
-		for _, value := range step.Writes {
-			recipe := new(primitive.Recipe)
-			recipes[value] = recipe
-			switch operator := step.Operator.(type) {
-			case ops.Decoder:
-				recipe.Begin(typicalSize, value.Kind == tensor.MaskKind, p.Settings.Fuse)
-				placements[value] = placement{"cpu", map[bool]string{true: "only the window in use", false: "the whole image"}[p.Settings.Fuse]}
-				continue
-			case *ops.Cache:
-				recipe.Begin(recipes[value.Input].Size(), value.Kind == tensor.MaskKind, p.Settings.Fuse)
-				placements[value] = placement{"cpu", "kept in memory"}
-				for before := value.Input; before.Step != nil; before = before.Input {
-					placements[before] = placement{"cpu", placements[before].work}
-				}
-				continue
-			case ops.Transform:
-				recipe.Continue(recipes[value.Input])
-				_ = operator.Describe(recipe, new(random.Stream)) // a typical image may be too small, which changes no pass
-			default:
-				recipe.Continue(recipes[value.Input])
+	for _, value := range p.Values {
+		recipe, place := new(primitive.Recipe), placement{"cpu", ""}
+		switch {
+		case value.Role == Stacked:
+			place = placement{placements[value.Views[0]].device, "stacks the views"}
+		case !value.Rendered():
+		case value.Role == Chosen:
+			recipe.Continue(recipes[value.Choices[0]])
+			place = placement{device, "picks a choice"}
+		case value.Role == Followed:
+			recipe.Continue(recipes[value.Leader])
+			place = placements[value.Leader]
+		case value.Role == Transformed, value.Role == Converted:
+			recipe.Continue(recipes[value.Input])
+			if value.Role == Converted {
+				recipe.Converted()
+			} else {
+				var img scene.Image
+				scene.Begin(&img, recipe)
+				_ = value.Step.Operator.(ops.Transform).Describe(&img, new(random.Stream)) // a failure adds no pass
 			}
-			placements[value] = placement{device, fmt.Sprintf("pass %d", len(recipe.Passes))}
+			place = placement{device, fmt.Sprintf("pass %d", len(recipe.Passes))}
+		default:
+			recipe.Begin(typicalSize, value.Kind == tensor.MaskKind, p.Settings.Fuse)
+			place.work = map[Role]string{Decoded: "only the window in use", Cached: "kept in memory"}[value.Role]
+			if value.Role == Decoded && !p.Settings.Fuse {
+				place.work = "the whole image"
+			}
 		}
+		if value.Role == Cached || value.Role == Computed {
+			for before := value.Input; before != nil; before = before.Input {
+				placements[before] = placement{"cpu", placements[before].work}
+			}
+		}
+		placements[value], recipes[value] = place, recipe
 	}
 	return placements
 }
+
+// laterViews is the values of each view but the first, which would only repeat it.
+func (p *Plan) laterViews() map[*Value]bool {
+	type place struct {
+		step  *yaml.Node
+		name  string
+		stack bool
+	}
+	later, seen := map[*Value]bool{}, map[place]bool{}
+	for _, value := range p.Values {
+		if value.Step != nil {
+			at := place{value.Step.Node, value.Name, value.Role == Stacked}
+			later[value], seen[at] = seen[at], true
+		}
+	}
+	return later
+}
+
+// reads is the value that a plan shows this one as coming from.
+func (v *Value) reads() *Value { return v.sources()[0] }
 
 // Explain lays out the plan as text.
 func (p *Plan) Explain(device string, budget Budget) string {
@@ -61,12 +96,24 @@ func (p *Plan) Explain(device string, budget Budget) string {
 	for _, value := range p.Values[:len(p.Source.Fields())] {
 		row(p.SourceName, "", value.label(), "cpu", "read")
 	}
-	placements := p.rehearse(device)
+	placements, laterViews := p.rehearse(device), p.laterViews()
 	for _, step := range p.Steps {
 		for _, value := range step.Writes {
-			row(step.label(), value.Input.Name, value.label(), placements[value].device, placements[value].work)
+			if !laterViews[value] {
+				row(step.label(), value.reads().Name, value.label(), placements[value].device, placements[value].work)
+			}
 		}
 	}
+	var batchRows func([]*BatchStep)
+	batchRows = func(steps []*BatchStep) {
+		for _, step := range steps {
+			if step.image != nil {
+				row(step.label(), step.image.Name+", "+step.labels.Name, "the same, in place", device, "on each batch")
+			}
+			batchRows(slices.Concat(step.Choices...))
+		}
+	}
+	batchRows(p.BatchSteps)
 	_ = table.Flush() // a strings.Builder does not fail
 	text.WriteString("\nSteps with the same pass number are fused into one pass over the pixels.\n\n")
 	for _, output := range p.Outputs {
@@ -98,11 +145,15 @@ func (p *Plan) Mermaid(device string) string {
 		place := placements[step.Writes[0]]
 		fmt.Fprintf(&text, "  %s[\"%s<br>%s, %s\"]\n", node(step.Writes[0]), step.label(), place.device, place.work)
 		for _, value := range step.Writes {
-			fmt.Fprintf(&text, "  %s -->|\"%s\"| %s\n", node(value.Input), value.Input.label(), node(value))
+			for _, source := range slices.Concat([]*Value{value.Input}, value.Choices, value.Views) {
+				if source != nil {
+					fmt.Fprintf(&text, "  %s -->|\"%s\"| %s\n", node(source), source.label(), node(value))
+				}
+			}
 		}
 	}
 	for _, output := range p.Outputs {
-		fmt.Fprintf(&text, "  %s -->|\"%s\"| batch\n", node(output.Value), output.label())
+		fmt.Fprintf(&text, "  %s -->|\"%s\"| batch\n", node(cmp.Or(output.Measured, output.Value)), output.label())
 	}
 	return text.String()
 }

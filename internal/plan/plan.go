@@ -4,7 +4,6 @@ package plan
 import (
 	"github.com/stoker-ml/stoker/internal/config"
 	"github.com/stoker-ml/stoker/internal/order"
-	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
 )
@@ -17,21 +16,13 @@ type Plan struct {
 	Source     ops.Source
 	Sampling   order.Sampling
 	// Values are the source's fields, in their order, and then one for each field that a step writes.
-	Values  []*Value
-	Steps   []*Step
+	Values []*Value
+	// Steps run on each sample, and BatchSteps then on each batch.
+	Steps      []*Step
+	BatchSteps []*BatchStep
+	// Outputs are a batch's tensors, and Texts its strings.
 	Outputs []Output
-}
-
-// Value is one version of a field. A step that rewrites a field makes a new value.
-type Value struct {
-	ID   int
-	Name string
-	tensor.Field
-	// Step wrote the value from Input. Both are nil for a field of the source.
-	Step  *Step
-	Input *Value
-	// Random is true if a draw lies anywhere on the way to this value.
-	Random bool
+	Texts   []*Value
 }
 
 // Step is an operator with its place in the graph.
@@ -45,17 +36,9 @@ type Step struct {
 // Draws reports whether the step uses random numbers.
 func (s *Step) Draws() bool { return s.Spec.Random || s.P < 1 }
 
-// Output is one tensor of a batch.
-type Output struct {
-	*Value
-	// Store writes the image that the output is made from. It is nil for a value that is copied as it is.
-	Store *primitive.Store
-}
-
 // passes build a plan. Each runs only if those before it reported nothing.
 var passes = []func(*builder){
 	(*builder).resolveFields,
-	(*builder).numberRandomSteps,
 	(*builder).dropUnused,
 	(*builder).chooseStores,
 }
@@ -63,6 +46,8 @@ var passes = []func(*builder){
 type builder struct {
 	*Plan
 	file *config.File
+	// ordinals counts the random steps so far, used or not, so that asking for another output changes no draw.
+	ordinals int
 }
 
 // Build plans a parsed file, or returns every problem with it.
@@ -77,6 +62,14 @@ func Build(file *config.File) (*Plan, error) {
 		}
 	}
 	return b.Plan, nil
+}
+
+func (b *builder) newStep(parsed config.Step) *Step {
+	step := &Step{Step: parsed, Ordinal: b.ordinals}
+	if step.Draws() {
+		b.ordinals++
+	}
+	return step
 }
 
 // SampleBytes is the size of one sample's outputs, or tensor.Varies.

@@ -21,35 +21,73 @@ var carried = []string{"key", "index", "valid"}
 
 var fieldName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
+// maxValues bounds what views and one_of may unroll to.
+const maxValues = 20_000
+
 // scope follows which value each name stands for. A value of no kind lies behind a mistake that
 // has been reported, and is accepted anywhere so that one mistake gives one message.
 type scope struct {
 	*builder
-	named    map[string]*Value
-	previous []string
+	bindings
 	// unsure is true once a source or step could not be read at all, so that any name might exist.
 	unsure bool
+	// padders are the pad_batch steps, and firstBatchStep is the step after which only batch steps may come.
+	padders        []*Step
+	firstBatchStep *Step
+}
+
+// bindings is the part of a scope that each branch has to itself.
+type bindings struct {
+	named map[string]*Value
+	// previous is what the last step wrote, and previousImages what the last step that wrote images did.
+	previous, previousImages []string
+}
+
+func (b bindings) clone() bindings {
+	b.named = maps.Clone(b.named)
+	return b
 }
 
 // resolveFields connects the steps by their fields' names, and infers each field's kind and shape.
 func (b *builder) resolveFields() {
-	s := &scope{builder: b, named: map[string]*Value{}, previous: []string{"data"}, unsure: b.Source == nil}
+	s := &scope{builder: b, bindings: bindings{named: map[string]*Value{}, previous: []string{"data"}}, unsure: b.Source == nil}
 	if b.Source != nil {
-		for _, field := range b.Source.Fields() {
-			s.define(&Value{Name: field.Name, Field: field.Field})
+		for i, field := range b.Source.Fields() {
+			if s.define(&Value{Name: field.Name, Field: field.Field}); i == 0 && field.Name != "data" {
+				s.previous = []string{field.Name}
+			}
 		}
 	}
 	for _, step := range b.file.Steps {
-		s.connect(step)
+		if isBatchStep(step) {
+			s.addBatchStep(step)
+		} else {
+			s.connect(step)
+		}
 	}
-	for _, node := range b.file.Outputs {
-		s.output(node)
-	}
+	s.resolveOutputs()
 }
 
 func (s *scope) define(value *Value) {
 	value.ID = len(s.Values)
+	if value.Kind == tensor.ImageKind && value.frame == nil {
+		value.frame = value
+	}
 	s.Values, s.named[value.Name] = append(s.Values, value), value
+}
+
+// write defines a step's values, of which the listed ones are what the next step reads by default.
+func (s *scope) write(step *Step, listed []*Value) {
+	for _, value := range step.Writes {
+		s.define(value)
+	}
+	s.Steps, s.previous = append(s.Steps, step), nil
+	for _, value := range listed {
+		s.previous = append(s.previous, value.Name)
+	}
+	if slices.ContainsFunc(listed, func(v *Value) bool { return v.Rendered() && !v.Annotates() }) {
+		s.previousImages = s.previous
+	}
 }
 
 func (s *scope) find(node *yaml.Node) *Value {
@@ -68,36 +106,60 @@ func (s *scope) find(node *yaml.Node) *Value {
 	return &Value{Name: node.Value}
 }
 
+func (s *scope) blame(step config.Step, param, message, suggestion string) {
+	s.file.Blame(step.Node, &params.Mistake{Param: param, Message: message, Suggestion: suggestion})
+}
+
+// connect adds a step that runs on each sample.
 func (s *scope) connect(parsed config.Step) {
-	if parsed.Spec == nil {
+	switch {
+	case parsed.Spec == nil, parsed.Operator == nil && parsed.Spec.Takes == nil:
+		s.loseTrack()
+		return
+	case isBatchStep(parsed):
+		s.blame(parsed, "", parsed.Spec.Name+" works on whole batches, and cannot stand among steps for single samples", "move it to the end of the graph")
+		return
+	case s.firstBatchStep != nil:
+		s.blame(parsed, "", parsed.Spec.Name+" works on single samples, and cannot follow a batch step", "move it above "+s.firstBatchStep.Spec.Name)
+	case len(s.Values) > maxValues:
+		s.file.Report.Add(nil, fmt.Sprintf("the graph unrolls to more than %d steps", maxValues), "use fewer views, or nest less deeply")
 		s.loseTrack()
 		return
 	}
-	step := &Step{Step: parsed}
-	in, out := s.wiring(step)
+	in, out := s.wiring(parsed)
 	if len(in) != len(out) || len(in) == 0 {
-		s.file.Blame(step.Node, &params.Mistake{Param: "out", Suggestion: "name one field in out for each in in",
-			Message: fmt.Sprintf("%s reads %d fields and writes %d", step.Spec.Name, len(in), len(out))})
+		s.blame(parsed, "out", fmt.Sprintf("%s reads %d fields and writes %d", parsed.Spec.Name, len(in), len(out)), "name one field in out for each in in")
 		s.loseTrack()
 		return
 	}
-	s.previous = nil
+	s.checkNames(in, out)
+	inputs := make([]*Value, len(in))
 	for i, node := range in {
-		input := s.find(node)
-		value := &Value{Name: out[i].Value, Step: step, Input: input, Random: input.Random || step.Draws()}
-		value.Field = s.infer(step, input, node)
+		inputs[i] = s.find(node)
+	}
+	views, repeats := parsed.Operator.(*ops.Views)
+	switch _, chooses := parsed.Operator.(*ops.OneOf); {
+	case repeats:
+		s.repeat(parsed, views, inputs, namesOf(in), out)
+	case inputs[0].Role == Stacked:
+		parsed.In, parsed.Out = in, out
+		s.eachView(parsed, len(inputs[0].Views), inputs, namesOf(in), out, []config.Step{parsed})
+	case chooses:
+		s.choose(parsed, inputs, namesOf(in))
+	default:
+		s.apply(s.newStep(parsed), in, inputs, out)
+	}
+}
+
+func (s *scope) checkNames(in, out []*yaml.Node) {
+	for i, node := range out {
 		// A name that is only inherited from in has been judged there.
-		misnamed := out[i] != node && out[i].Tag != params.Unresolved && (slices.Contains(carried, value.Name) || !fieldName.MatchString(value.Name))
-		if misnamed || slices.Contains(s.previous, value.Name) {
-			s.file.Report.Add(out[i], fmt.Sprintf("a field cannot be named %q here", value.Name),
+		misnamed := node != in[i] && node.Tag != params.Unresolved && (slices.Contains(carried, node.Value) || !fieldName.MatchString(node.Value))
+		if misnamed || slices.ContainsFunc(out[:i], func(earlier *yaml.Node) bool { return earlier.Value == node.Value }) {
+			s.file.Report.Add(node, fmt.Sprintf("a field cannot be named %q here", node.Value),
 				"use letters, digits and underscores, name each field once, and avoid "+strings.Join(carried, ", "))
 		}
-		step.Writes, s.previous = append(step.Writes, value), append(s.previous, value.Name)
 	}
-	for _, value := range step.Writes {
-		s.define(value)
-	}
-	s.Steps = append(s.Steps, step)
 }
 
 // loseTrack passes over a step whose effect is unknown.
@@ -109,7 +171,7 @@ func (s *scope) loseTrack() {
 }
 
 // wiring returns the step's in and out, with defaults placed at its op.
-func (s *scope) wiring(step *Step) (in, out []*yaml.Node) {
+func (s *scope) wiring(step config.Step) (in, out []*yaml.Node) {
 	implied := func(names ...string) (nodes []*yaml.Node) {
 		op := params.Lookup(step.Node, "op")
 		for _, name := range names {
@@ -119,7 +181,7 @@ func (s *scope) wiring(step *Step) (in, out []*yaml.Node) {
 	}
 	in, out = step.In, step.Out
 	if in == nil {
-		if in = implied(s.previous...); step.Spec.In != "" {
+		if in = implied(s.defaultInputs(step.Spec)...); step.Spec.In != "" {
 			in = implied(step.Spec.In)
 		}
 	}
@@ -131,65 +193,19 @@ func (s *scope) wiring(step *Step) (in, out []*yaml.Node) {
 	return in, out
 }
 
-func (s *scope) infer(step *Step, input *Value, at *yaml.Node) tensor.Field {
-	if input.Kind == "" {
-		return tensor.Field{}
+// defaultInputs is what the previous step wrote. If that was a label or a mask, a step for images goes back to the last image.
+func (s *scope) defaultInputs(spec *ops.Spec) []string {
+	if spec.Takes != nil && !slices.Contains(spec.Takes, tensor.ImageKind) {
+		return s.previous
 	}
-	if !slices.Contains(step.Spec.Takes, input.Kind) {
-		s.file.Report.Add(at, fmt.Sprintf("%s takes %s, but the field %q is %s", step.Spec.Name, kinds(step.Spec.Takes), input.Name, input.Kind),
-			kindAdvice(input))
-		return tensor.Field{}
-	}
-	if step.Operator == nil {
-		return tensor.Field{}
-	}
-	field, err := step.Operator.Infer(input.Field)
-	if _, caches := step.Operator.(*ops.Cache); caches && input.Random {
-		err = &params.Mistake{Message: "cache would freeze the random steps before it", Suggestion: "move it above them"}
-	}
-	if _, transforms := step.Operator.(ops.Transform); !transforms && step.P < 1 {
-		err = &params.Mistake{Param: "p", Message: step.Spec.Name + " cannot apply to only some samples", Suggestion: "remove p"}
-	}
-	if err != nil {
-		s.file.Blame(step.Node, err)
-		return tensor.Field{}
-	}
-	if step.P < 1 {
-		field.Shape = slices.Clone(field.Shape)
-		for i := range field.Shape {
-			if field.Shape[i] != input.Shape[i] {
-				field.Shape[i] = tensor.Varies
-			}
+	for _, names := range [][]string{s.previous, s.previousImages} {
+		images := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			value := s.named[name]
+			return value != nil && value.Kind != "" && (value.Annotates() || !value.Rendered())
+		})
+		if len(images) > 0 {
+			return images
 		}
 	}
-	return field
-}
-
-func kinds(list []tensor.Kind) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", " or ")
-}
-
-func kindAdvice(input *Value) string {
-	switch {
-	case input.Kind == tensor.BytesKind:
-		return "decode it first, with - op: decode_image"
-	case input.Kind == tensor.TensorKind && input.Step != nil:
-		return fmt.Sprintf("move this step above %s, which turns the image into a tensor", input.Step.Spec.Name)
-	}
-	return "choose another field with in"
-}
-
-func (s *scope) output(node *yaml.Node) {
-	if slices.Contains(carried, node.Value) {
-		return
-	}
-	switch value := s.find(node); {
-	case value.Kind == tensor.BytesKind:
-		s.file.Report.Add(node, fmt.Sprintf("the field %q holds a file's bytes, which cannot be batched", value.Name),
-			kindAdvice(value)+", and output image")
-	case slices.ContainsFunc(s.Outputs, func(o Output) bool { return o.Name == value.Name }):
-		s.file.Report.Add(node, fmt.Sprintf("%q is listed twice", value.Name), "remove one")
-	default:
-		s.Outputs = append(s.Outputs, Output{Value: value})
-	}
+	return s.previous
 }

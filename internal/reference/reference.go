@@ -96,9 +96,15 @@ func fields(spec *ops.Spec) string {
 	for _, kind := range spec.Takes {
 		names = append(names, string(kind))
 	}
+	if names == nil {
+		return ""
+	}
 	sentence := "Takes " + strings.Join(names, " or ") + "."
 	if spec.In != "" {
-		sentence += fmt.Sprintf(" By default it reads %s and writes %s.", spec.In, spec.Out)
+		sentence += fmt.Sprintf(" By default it reads %s.", spec.In)
+	}
+	if spec.Out != "" {
+		sentence += fmt.Sprintf(" By default it writes %s.", spec.Out)
 	}
 	if spec.UsualP > 0 {
 		sentence += fmt.Sprintf(" It needs p; torchvision's default is %v.", spec.UsualP)

@@ -2,6 +2,7 @@
 package tensor
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -51,6 +52,11 @@ func (s Shape) Elements() int {
 		n *= length
 	}
 	return n
+}
+
+// Admits reports whether a sample's shape fits this declared one.
+func (s Shape) Admits(actual Shape) bool {
+	return slices.EqualFunc(s, actual, func(declared, length int) bool { return declared == length || declared == Varies })
 }
 
 func (s Shape) String() string {

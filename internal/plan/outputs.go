@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/tensor"
+	"github.com/stoker-ml/stoker/ops"
+)
+
+// Output is one tensor of a batch.
+type Output struct {
+	*Value
+	// Parts is what fills one row: the value, or its views.
+	Parts []*Value
+	// Store writes the images that the output is made from. It is nil for one that is copied from arrays.
+	Store *primitive.Store
+	// Owner is the image that an annotation must fit.
+	Owner *Value
+	// Padding is one element, if rows of different shapes are to be padded with it, to a multiple of Multiple.
+	Padding  []byte
+	Multiple int
+	// Measured is set for an output that holds the shape of another before padding.
+	Measured *Value
+}
+
+func (s *scope) resolveOutputs() {
+	var nodes, unknown []*yaml.Node
+	var names []string
+	for _, node := range s.file.Outputs {
+		value := s.named[node.Value]
+		switch {
+		case slices.Contains(carried, node.Value):
+		case slices.Contains(names, node.Value):
+			s.file.Report.Add(node, fmt.Sprintf("%q is listed twice", node.Value), "remove one")
+		case value == nil:
+			unknown = append(unknown, node)
+		case value.Kind == tensor.BytesKind:
+			s.file.Report.Add(node, fmt.Sprintf("the field %q holds a file's bytes, which cannot be batched", value.Name), kindAdvice(value)+", and output image")
+		case value.Kind == tensor.TextKind:
+			s.Texts = append(s.Texts, value)
+		case value.Kind != "":
+			s.Outputs, nodes = append(s.Outputs, Output{Value: value, Parts: value.Parts()}), append(nodes, node)
+		}
+		names = append(names, node.Value)
+	}
+	for i, node := range nodes {
+		if s.Outputs[i].Annotates() {
+			s.Outputs[i].Owner = s.findOwner(s.Outputs[i].Value, node)
+		}
+	}
+	for _, step := range s.padders {
+		s.pad(step, len(nodes))
+	}
+	for _, node := range unknown {
+		if !slices.ContainsFunc(s.Outputs, func(o Output) bool { return o.Name == node.Value }) {
+			s.find(node) // which reports it
+		}
+	}
+	s.bindOutputs(s.BatchSteps)
+}
+
+// pad applies a pad_batch step to the first count outputs, and adds their shapes.
+func (s *scope) pad(step *Step, count int) {
+	padder := step.Operator.(*ops.PadBatch)
+	var listed []*Value
+	for _, node := range step.In {
+		listed = append(listed, s.find(node))
+	}
+	for i := range count {
+		output := &s.Outputs[i]
+		if output.Padding != nil || output.Shape.Elements() != tensor.Varies || listed != nil && !slices.Contains(listed, output.Value) {
+			continue
+		}
+		name := output.Name + "_shape"
+		output.Multiple, output.Padding = padder.Multiple, element(padder.FillFor(output.Field), output.DType)
+		switch {
+		case output.Padding == nil:
+			s.blame(step.Step, "fill", fmt.Sprintf("%q is %s, which cannot hold this fill", output.Name, output.DType), "pad it in a step of its own, with in")
+		case output.Role == Stacked || output.Rendered() && output.DType == tensor.Uint16:
+			s.blame(step.Step, "", fmt.Sprintf("%q cannot be padded, being views or a 16-bit image", output.Name), "crop it to one size")
+		case s.named[name] != nil:
+			s.blame(step.Step, "", fmt.Sprintf("pad_batch adds %q, and a field has that name", name), "rename the field")
+		}
+		shape := &Value{Name: name, Role: Observed, Step: step, Input: output.Value,
+			Field: tensor.Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{len(output.Shape)}}}
+		s.Outputs = append(s.Outputs, Output{Value: shape, Parts: output.Parts, Measured: output.Value})
+	}
+}
+
+// element encodes a number, or returns nil if the type cannot hold it.
+func element(value float64, dtype tensor.DType) []byte {
+	bits := uint64(int64(value))
+	switch dtype {
+	case tensor.Float16, tensor.BFloat16, tensor.Float32:
+		bits = uint64(primitive.FloatBits(float32(value), dtype))
+	default:
+		if value != math.Trunc(value) || dtype != tensor.Int64 && bits>>(8*dtype.Size()) != 0 {
+			return nil
+		}
+	}
+	return binary.LittleEndian.AppendUint64(nil, bits)[:dtype.Size()]
+}
