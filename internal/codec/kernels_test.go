@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/stoker-ml/stoker/internal/codec/guard"
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/testenv/guard"
 )
 
 func guardedCopy(t testing.TB, data []byte) []byte {

@@ -34,6 +34,11 @@ func mixDownFloat32(dst *byte, dstStride int, width int, ring []int32, ringStrid
 //go:noescape
 func normalizeFloat32(dst *byte, levels []byte, mean [3]float32, std [3]float32, stream bool)
 
+// blendFloat32 mixes a multiple of 32 elements into own.
+//
+//go:noescape
+func blendFloat32(own []byte, other *byte, ownWeight float32, otherWeight float32)
+
 // mixDownFloat16 writes a row, rounded up to 32 pixels, for each of first. Source row y is row y of the ring, which wraps.
 //
 //go:noescape
@@ -44,6 +49,11 @@ func mixDownFloat16(dst *byte, dstStride int, width int, ring []int32, ringStrid
 //go:noescape
 func normalizeFloat16(dst *byte, levels []byte, mean [3]float32, std [3]float32, stream bool)
 
+// blendFloat16 mixes a multiple of 32 elements into own.
+//
+//go:noescape
+func blendFloat16(own []byte, other *byte, ownWeight float32, otherWeight float32)
+
 // mixDownBFloat16 writes a row, rounded up to 32 pixels, for each of first. Source row y is row y of the ring, which wraps.
 //
 //go:noescape
@@ -53,6 +63,11 @@ func mixDownBFloat16(dst *byte, dstStride int, width int, ring []int32, ringStri
 //
 //go:noescape
 func normalizeBFloat16(dst *byte, levels []byte, mean [3]float32, std [3]float32, stream bool)
+
+// blendBFloat16 mixes a multiple of 32 elements into own.
+//
+//go:noescape
+func blendBFloat16(own []byte, other *byte, ownWeight float32, otherWeight float32)
 
 // pickRows shuffles the given rows of source into successive rows of dst, from a window for each 16 outputs.
 //
@@ -68,3 +83,88 @@ func interleaveRGB(dst []byte, red *byte, planeStride int)
 //
 //go:noescape
 func storeFence()
+
+// lookUpLevels looks up levels, rounded up to 32.
+//
+//go:noescape
+func lookUpLevels(dst *byte, levels []byte, table *[256]uint8)
+
+// sumLuma adds the grey levels of a multiple of 32 pixels to sums.
+//
+//go:noescape
+func sumLuma(sums *[4]int, red []byte, planeStride int)
+
+// foldExtremes takes a multiple of 32 levels into each lane's extremes.
+//
+//go:noescape
+func foldExtremes(darkest *[32]uint8, brightest *[32]uint8, levels []byte)
+
+// saturateRow blends pixels, rounded up to 8, from their grey.
+//
+//go:noescape
+func saturateRow(dst *byte, dstPlaneStride int, red []byte, planeStride int, factor float32)
+
+// toHSVRow converts pixels, rounded up to 8, to hue, saturation and value.
+//
+//go:noescape
+func toHSVRow(dst *byte, dstPlaneStride int, red []byte, planeStride int)
+
+// toRGBRow adds turn to the hue of pixels, rounded up to 8, and converts them back.
+//
+//go:noescape
+func toRGBRow(dst *byte, dstPlaneStride int, red []byte, planeStride int, turn int32)
+
+// sharpenLevels sharpens pixels, rounded up to 16. Above is the top left tap of the first.
+//
+//go:noescape
+func sharpenLevels(dst []byte, above *byte, stride int, factor float32)
+
+// widenLevels turns levels, rounded up to 16, into a blur's values.
+//
+//go:noescape
+func widenLevels(dst *int16, levels []byte)
+
+// convolveValues blurs values, rounded up to 32, whose taps lie a step apart. There is at least one weight.
+//
+//go:noescape
+func convolveValues(dst []int16, centre *int16, step int, weights []int16)
+
+// narrowValues rounds a blur's values, rounded up to 16, to levels.
+//
+//go:noescape
+func narrowValues(dst []byte, values *int16)
+
+// locateStepped writes the records of a row that starts at (u, v).
+//
+//go:noescape
+func locateStepped(records []int32, u int32, uStep int32, v int32, vStep int32, width int32, height int32, stride int32)
+
+// locate1 writes the records of a row that starts at (u/w, v/w). Offsets are those of the pixel at or before each point.
+//
+//go:noescape
+func locate1(records []int32, u float32, uStep float32, v float32, vStep float32, w float32, wStep float32, width float32, height float32, stride int32)
+
+// sample1 writes eight levels for each record. Plane is the first tap of an output whose offset is 0.
+//
+//go:noescape
+func sample1(dst *byte, plane *byte, stride int, records []int32, fill int32)
+
+// locate2 writes the records of a row that starts at (u/w, v/w). Offsets are those of the pixel at or before each point.
+//
+//go:noescape
+func locate2(records []int32, u float32, uStep float32, v float32, vStep float32, w float32, wStep float32, width float32, height float32, stride int32)
+
+// sample2 writes eight levels for each record. Plane is the first tap of an output whose offset is 0.
+//
+//go:noescape
+func sample2(dst *byte, plane *byte, stride int, records []int32, fill int32)
+
+// locate4 writes the records of a row that starts at (u/w, v/w). Offsets are those of the pixel at or before each point.
+//
+//go:noescape
+func locate4(records []int32, u float32, uStep float32, v float32, vStep float32, w float32, wStep float32, width float32, height float32, stride int32)
+
+// sample4 writes eight levels for each record. Plane is the first tap of an output whose offset is 0.
+//
+//go:noescape
+func sample4(dst *byte, plane *byte, stride int, records []int32, fill int32)

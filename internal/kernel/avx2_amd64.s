@@ -1792,6 +1792,48 @@ DATA cycle2<>+24(SB)/4, $0x00000001
 DATA cycle2<>+28(SB)/4, $0x00000002
 GLOBL cycle2<>(SB), RODATA|NOPTR, $32
 
+// func blendFloat32(own []byte, other *byte, ownWeight float32, otherWeight float32)
+// Requires: AVX
+TEXT ·blendFloat32(SB), NOSPLIT, $0-40
+	MOVQ         own_base+0(FP), AX
+	MOVQ         own_len+8(FP), CX
+	LEAQ         (AX)(CX*1), CX
+	MOVQ         other+24(FP), DX
+	VBROADCASTSS ownWeight+32(FP), Y0
+	VBROADCASTSS otherWeight+36(FP), Y1
+
+elements1:
+	VMOVDQU (DX), Y2
+	VMULPS  Y1, Y2, Y2
+	VMOVDQU (AX), Y3
+	VMULPS  Y0, Y3, Y3
+	VADDPS  Y2, Y3, Y2
+	VMOVDQU 32(DX), Y3
+	VMULPS  Y1, Y3, Y3
+	VMOVDQU 32(AX), Y4
+	VMULPS  Y0, Y4, Y4
+	VADDPS  Y3, Y4, Y3
+	VMOVDQU 64(DX), Y4
+	VMULPS  Y1, Y4, Y4
+	VMOVDQU 64(AX), Y5
+	VMULPS  Y0, Y5, Y5
+	VADDPS  Y4, Y5, Y4
+	VMOVDQU 96(DX), Y5
+	VMULPS  Y1, Y5, Y5
+	VMOVDQU 96(AX), Y6
+	VMULPS  Y0, Y6, Y6
+	VADDPS  Y5, Y6, Y5
+	VMOVDQU Y2, (AX)
+	VMOVDQU Y3, 32(AX)
+	VMOVDQU Y4, 64(AX)
+	VMOVDQU Y5, 96(AX)
+	ADDQ    $+128, DX
+	ADDQ    $+128, AX
+	CMPQ    AX, CX
+	JB      elements1
+	VZEROUPPER
+	RET
+
 // func mixDownFloat16(dst *byte, dstStride int, width int, ring []int32, ringStride int, first []int32, weights *int32, count int, mean float32, std float32, clamp bool, stream bool)
 // Requires: AVX, AVX2, F16C, FMA3
 TEXT ·mixDownFloat16(SB), NOSPLIT, $0-106
@@ -2431,6 +2473,52 @@ written3:
 	ADDQ    $+32, CX
 	CMPQ    CX, DX
 	JB      levels1
+	VZEROUPPER
+	RET
+
+// func blendFloat16(own []byte, other *byte, ownWeight float32, otherWeight float32)
+// Requires: AVX, AVX2, F16C
+TEXT ·blendFloat16(SB), NOSPLIT, $0-40
+	MOVQ         own_base+0(FP), AX
+	MOVQ         own_len+8(FP), CX
+	LEAQ         (AX)(CX*1), CX
+	MOVQ         other+24(FP), DX
+	VBROADCASTSS ownWeight+32(FP), Y0
+	VBROADCASTSS otherWeight+36(FP), Y1
+
+elements1:
+	VCVTPH2PS   (DX), Y2
+	VMULPS      Y1, Y2, Y2
+	VCVTPH2PS   (AX), Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y2, Y3, Y2
+	VCVTPH2PS   16(DX), Y3
+	VMULPS      Y1, Y3, Y3
+	VCVTPH2PS   16(AX), Y4
+	VMULPS      Y0, Y4, Y4
+	VADDPS      Y3, Y4, Y3
+	VCVTPH2PS   32(DX), Y4
+	VMULPS      Y1, Y4, Y4
+	VCVTPH2PS   32(AX), Y5
+	VMULPS      Y0, Y5, Y5
+	VADDPS      Y4, Y5, Y4
+	VCVTPH2PS   48(DX), Y5
+	VMULPS      Y1, Y5, Y5
+	VCVTPH2PS   48(AX), Y6
+	VMULPS      Y0, Y6, Y6
+	VADDPS      Y5, Y6, Y5
+	VCVTPS2PH   $0x00, Y2, X2
+	VCVTPS2PH   $0x00, Y3, X3
+	VCVTPS2PH   $0x00, Y4, X4
+	VCVTPS2PH   $0x00, Y5, X5
+	VINSERTI128 $0x01, X3, Y2, Y2
+	VINSERTI128 $0x01, X5, Y4, Y4
+	VMOVDQU     Y2, (AX)
+	VMOVDQU     Y4, 32(AX)
+	ADDQ        $+64, DX
+	ADDQ        $+64, AX
+	CMPQ        AX, CX
+	JB          elements1
 	VZEROUPPER
 	RET
 
@@ -3204,6 +3292,78 @@ written3:
 	VZEROUPPER
 	RET
 
+// func blendBFloat16(own []byte, other *byte, ownWeight float32, otherWeight float32)
+// Requires: AVX, AVX2
+TEXT ·blendBFloat16(SB), NOSPLIT, $0-40
+	MOVQ         own_base+0(FP), AX
+	MOVQ         own_len+8(FP), CX
+	LEAQ         (AX)(CX*1), CX
+	MOVQ         other+24(FP), DX
+	VBROADCASTSS ownWeight+32(FP), Y0
+	VBROADCASTSS otherWeight+36(FP), Y1
+
+elements1:
+	VPMOVZXWD (DX), Y2
+	VPSLLD    $0x10, Y2, Y2
+	VMULPS    Y1, Y2, Y2
+	VPMOVZXWD (AX), Y3
+	VPSLLD    $0x10, Y3, Y3
+	VMULPS    Y0, Y3, Y3
+	VADDPS    Y2, Y3, Y2
+	VPMOVZXWD 16(DX), Y3
+	VPSLLD    $0x10, Y3, Y3
+	VMULPS    Y1, Y3, Y3
+	VPMOVZXWD 16(AX), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VMULPS    Y0, Y4, Y4
+	VADDPS    Y3, Y4, Y3
+	VPMOVZXWD 32(DX), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VMULPS    Y1, Y4, Y4
+	VPMOVZXWD 32(AX), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VMULPS    Y0, Y5, Y5
+	VADDPS    Y4, Y5, Y4
+	VPMOVZXWD 48(DX), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VMULPS    Y1, Y5, Y5
+	VPMOVZXWD 48(AX), Y6
+	VPSLLD    $0x10, Y6, Y6
+	VMULPS    Y0, Y6, Y6
+	VADDPS    Y5, Y6, Y5
+	VPSRLD    $0x10, Y2, Y6
+	VPAND     one<>+0(SB), Y6, Y6
+	VPADDD    underHalf<>+0(SB), Y2, Y2
+	VPADDD    Y6, Y2, Y2
+	VPSRLD    $0x10, Y2, Y2
+	VPSRLD    $0x10, Y3, Y6
+	VPAND     one<>+0(SB), Y6, Y6
+	VPADDD    underHalf<>+0(SB), Y3, Y3
+	VPADDD    Y6, Y3, Y3
+	VPSRLD    $0x10, Y3, Y3
+	VPSRLD    $0x10, Y4, Y6
+	VPAND     one<>+0(SB), Y6, Y6
+	VPADDD    underHalf<>+0(SB), Y4, Y4
+	VPADDD    Y6, Y4, Y4
+	VPSRLD    $0x10, Y4, Y4
+	VPSRLD    $0x10, Y5, Y6
+	VPAND     one<>+0(SB), Y6, Y6
+	VPADDD    underHalf<>+0(SB), Y5, Y5
+	VPADDD    Y6, Y5, Y5
+	VPSRLD    $0x10, Y5, Y5
+	VPACKUSDW Y3, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VPACKUSDW Y5, Y4, Y4
+	VPERMQ    $0xd8, Y4, Y4
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   Y4, 32(AX)
+	ADDQ      $+64, DX
+	ADDQ      $+64, AX
+	CMPQ      AX, CX
+	JB        elements1
+	VZEROUPPER
+	RET
+
 // func pickRows(dst *byte, dstStride int, source *byte, sourceStride int, rows []int32, offsets *int32, shuffles []byte)
 // Requires: AVX, AVX2
 TEXT ·pickRows(SB), NOSPLIT, $0-88
@@ -3375,3 +3535,1392 @@ GLOBL spread22<>(SB), RODATA|NOPTR, $32
 TEXT ·storeFence(SB), NOSPLIT, $0
 	SFENCE
 	RET
+
+// func lookUpLevels(dst *byte, levels []byte, table *[256]uint8)
+// Requires: AVX, AVX2
+TEXT ·lookUpLevels(SB), NOSPLIT, $256-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    table+32(FP), CX
+	MOVQ    levels_base+8(FP), DX
+	MOVQ    levels_len+16(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	VMOVDQU (CX), X0
+	VMOVDQU X0, (SP)
+	VMOVDQU 16(CX), X0
+	VPXOR   (CX), X0, X0
+	VMOVDQU X0, 16(SP)
+	VMOVDQU 32(CX), X0
+	VPXOR   16(CX), X0, X0
+	VMOVDQU X0, 32(SP)
+	VMOVDQU 48(CX), X0
+	VPXOR   32(CX), X0, X0
+	VMOVDQU X0, 48(SP)
+	VMOVDQU 64(CX), X0
+	VPXOR   48(CX), X0, X0
+	VMOVDQU X0, 64(SP)
+	VMOVDQU 80(CX), X0
+	VPXOR   64(CX), X0, X0
+	VMOVDQU X0, 80(SP)
+	VMOVDQU 96(CX), X0
+	VPXOR   80(CX), X0, X0
+	VMOVDQU X0, 96(SP)
+	VMOVDQU 112(CX), X0
+	VPXOR   96(CX), X0, X0
+	VMOVDQU X0, 112(SP)
+	VMOVDQU 128(CX), X0
+	VMOVDQU X0, 128(SP)
+	VMOVDQU 144(CX), X0
+	VPXOR   128(CX), X0, X0
+	VMOVDQU X0, 144(SP)
+	VMOVDQU 160(CX), X0
+	VPXOR   144(CX), X0, X0
+	VMOVDQU X0, 160(SP)
+	VMOVDQU 176(CX), X0
+	VPXOR   160(CX), X0, X0
+	VMOVDQU X0, 176(SP)
+	VMOVDQU 192(CX), X0
+	VPXOR   176(CX), X0, X0
+	VMOVDQU X0, 192(SP)
+	VMOVDQU 208(CX), X0
+	VPXOR   192(CX), X0, X0
+	VMOVDQU X0, 208(SP)
+	VMOVDQU 224(CX), X0
+	VPXOR   208(CX), X0, X0
+	VMOVDQU X0, 224(SP)
+	VMOVDQU 240(CX), X0
+	VPXOR   224(CX), X0, X0
+	VMOVDQU X0, 240(SP)
+	VMOVDQU splat10101010<>+0(SB), Y0
+
+levels1:
+	VMOVDQU        (DX), Y1
+	VPAND          splat7f7f7f7f<>+0(SB), Y1, Y2
+	VBROADCASTI128 (SP), Y3
+	VPSHUFB        Y2, Y3, Y3
+	VBROADCASTI128 128(SP), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPSUBB         Y0, Y2, Y2
+	VBROADCASTI128 16(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VBROADCASTI128 144(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSUBB         Y0, Y2, Y2
+	VBROADCASTI128 32(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VBROADCASTI128 160(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSUBB         Y0, Y2, Y2
+	VBROADCASTI128 48(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VBROADCASTI128 176(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSUBB         Y0, Y2, Y2
+	VBROADCASTI128 64(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VBROADCASTI128 192(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSUBB         Y0, Y2, Y2
+	VBROADCASTI128 80(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VBROADCASTI128 208(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSUBB         Y0, Y2, Y2
+	VBROADCASTI128 96(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VBROADCASTI128 224(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSUBB         Y0, Y2, Y2
+	VBROADCASTI128 112(SP), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPXOR          Y5, Y3, Y3
+	VBROADCASTI128 240(SP), Y5
+	VPSHUFB        Y2, Y5, Y2
+	VPXOR          Y2, Y4, Y4
+	VPBLENDVB      Y1, Y4, Y3, Y1
+	VMOVDQU        Y1, (AX)
+	ADDQ           $0x20, AX
+	ADDQ           $+32, DX
+	CMPQ           DX, BX
+	JB             levels1
+	VZEROUPPER
+	RET
+
+DATA splat10101010<>+0(SB)/4, $0x10101010
+DATA splat10101010<>+4(SB)/4, $0x10101010
+DATA splat10101010<>+8(SB)/4, $0x10101010
+DATA splat10101010<>+12(SB)/4, $0x10101010
+DATA splat10101010<>+16(SB)/4, $0x10101010
+DATA splat10101010<>+20(SB)/4, $0x10101010
+DATA splat10101010<>+24(SB)/4, $0x10101010
+DATA splat10101010<>+28(SB)/4, $0x10101010
+GLOBL splat10101010<>(SB), RODATA|NOPTR, $32
+
+DATA splat7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
+DATA splat7f7f7f7f<>+4(SB)/4, $0x7f7f7f7f
+DATA splat7f7f7f7f<>+8(SB)/4, $0x7f7f7f7f
+DATA splat7f7f7f7f<>+12(SB)/4, $0x7f7f7f7f
+DATA splat7f7f7f7f<>+16(SB)/4, $0x7f7f7f7f
+DATA splat7f7f7f7f<>+20(SB)/4, $0x7f7f7f7f
+DATA splat7f7f7f7f<>+24(SB)/4, $0x7f7f7f7f
+DATA splat7f7f7f7f<>+28(SB)/4, $0x7f7f7f7f
+GLOBL splat7f7f7f7f<>(SB), RODATA|NOPTR, $32
+
+// func sumLuma(sums *[4]int, red []byte, planeStride int)
+// Requires: AVX, AVX2
+TEXT ·sumLuma(SB), NOSPLIT, $0-40
+	MOVQ    sums+0(FP), AX
+	MOVQ    planeStride+32(FP), CX
+	MOVQ    red_base+8(FP), DX
+	MOVQ    red_len+16(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	VMOVDQU (AX), Y0
+	VPXOR   Y1, Y1, Y1
+
+pixels1:
+	VPMOVZXBD (DX), Y2
+	VPMOVZXBD (DX)(CX*1), Y3
+	VPMOVZXBD (DX)(CX*2), Y4
+	VPSUBD    Y3, Y2, Y2
+	VPMADDWD  splat00004c8b<>+0(SB), Y2, Y2
+	VPSUBD    Y3, Y4, Y4
+	VPMADDWD  splat00001d2f<>+0(SB), Y4, Y4
+	VPADDD    Y4, Y2, Y2
+	VPADDD    splat00008000<>+0(SB), Y2, Y2
+	VPSRAD    $0x10, Y2, Y2
+	VPADDD    Y3, Y2, Y2
+	VPMOVZXBD 8(DX), Y3
+	VPMOVZXBD 8(DX)(CX*1), Y4
+	VPMOVZXBD 8(DX)(CX*2), Y5
+	VPSUBD    Y4, Y3, Y3
+	VPMADDWD  splat00004c8b<>+0(SB), Y3, Y3
+	VPSUBD    Y4, Y5, Y5
+	VPMADDWD  splat00001d2f<>+0(SB), Y5, Y5
+	VPADDD    Y5, Y3, Y3
+	VPADDD    splat00008000<>+0(SB), Y3, Y3
+	VPSRAD    $0x10, Y3, Y3
+	VPADDD    Y4, Y3, Y3
+	VPMOVZXBD 16(DX), Y4
+	VPMOVZXBD 16(DX)(CX*1), Y5
+	VPMOVZXBD 16(DX)(CX*2), Y6
+	VPSUBD    Y5, Y4, Y4
+	VPMADDWD  splat00004c8b<>+0(SB), Y4, Y4
+	VPSUBD    Y5, Y6, Y6
+	VPMADDWD  splat00001d2f<>+0(SB), Y6, Y6
+	VPADDD    Y6, Y4, Y4
+	VPADDD    splat00008000<>+0(SB), Y4, Y4
+	VPSRAD    $0x10, Y4, Y4
+	VPADDD    Y5, Y4, Y4
+	VPMOVZXBD 24(DX), Y5
+	VPMOVZXBD 24(DX)(CX*1), Y6
+	VPMOVZXBD 24(DX)(CX*2), Y7
+	VPSUBD    Y6, Y5, Y5
+	VPMADDWD  splat00004c8b<>+0(SB), Y5, Y5
+	VPSUBD    Y6, Y7, Y7
+	VPMADDWD  splat00001d2f<>+0(SB), Y7, Y7
+	VPADDD    Y7, Y5, Y5
+	VPADDD    splat00008000<>+0(SB), Y5, Y5
+	VPSRAD    $0x10, Y5, Y5
+	VPADDD    Y6, Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y4
+	VPACKUSWB Y4, Y2, Y2
+	VMOVDQU   byteOrder<>+0(SB), Y3
+	VPERMD    Y2, Y3, Y2
+	VPSADBW   Y1, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	ADDQ      $+32, DX
+	CMPQ      DX, BX
+	JB        pixels1
+	VMOVDQU   Y0, (AX)
+	VZEROUPPER
+	RET
+
+DATA splat00004c8b<>+0(SB)/4, $0x00004c8b
+DATA splat00004c8b<>+4(SB)/4, $0x00004c8b
+DATA splat00004c8b<>+8(SB)/4, $0x00004c8b
+DATA splat00004c8b<>+12(SB)/4, $0x00004c8b
+DATA splat00004c8b<>+16(SB)/4, $0x00004c8b
+DATA splat00004c8b<>+20(SB)/4, $0x00004c8b
+DATA splat00004c8b<>+24(SB)/4, $0x00004c8b
+DATA splat00004c8b<>+28(SB)/4, $0x00004c8b
+GLOBL splat00004c8b<>(SB), RODATA|NOPTR, $32
+
+DATA splat00001d2f<>+0(SB)/4, $0x00001d2f
+DATA splat00001d2f<>+4(SB)/4, $0x00001d2f
+DATA splat00001d2f<>+8(SB)/4, $0x00001d2f
+DATA splat00001d2f<>+12(SB)/4, $0x00001d2f
+DATA splat00001d2f<>+16(SB)/4, $0x00001d2f
+DATA splat00001d2f<>+20(SB)/4, $0x00001d2f
+DATA splat00001d2f<>+24(SB)/4, $0x00001d2f
+DATA splat00001d2f<>+28(SB)/4, $0x00001d2f
+GLOBL splat00001d2f<>(SB), RODATA|NOPTR, $32
+
+DATA splat00008000<>+0(SB)/4, $0x00008000
+DATA splat00008000<>+4(SB)/4, $0x00008000
+DATA splat00008000<>+8(SB)/4, $0x00008000
+DATA splat00008000<>+12(SB)/4, $0x00008000
+DATA splat00008000<>+16(SB)/4, $0x00008000
+DATA splat00008000<>+20(SB)/4, $0x00008000
+DATA splat00008000<>+24(SB)/4, $0x00008000
+DATA splat00008000<>+28(SB)/4, $0x00008000
+GLOBL splat00008000<>(SB), RODATA|NOPTR, $32
+
+// func foldExtremes(darkest *[32]uint8, brightest *[32]uint8, levels []byte)
+// Requires: AVX, AVX2
+TEXT ·foldExtremes(SB), NOSPLIT, $0-40
+	MOVQ    darkest+0(FP), AX
+	MOVQ    brightest+8(FP), CX
+	MOVQ    levels_base+16(FP), DX
+	MOVQ    levels_len+24(FP), BX
+	LEAQ    (DX)(BX*1), BX
+	VMOVDQU (AX), Y0
+	VMOVDQU (CX), Y1
+
+levels1:
+	VPMINUB (DX), Y0, Y0
+	VPMAXUB (DX), Y1, Y1
+	ADDQ    $+32, DX
+	CMPQ    DX, BX
+	JB      levels1
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, (CX)
+	VZEROUPPER
+	RET
+
+// func saturateRow(dst *byte, dstPlaneStride int, red []byte, planeStride int, factor float32)
+// Requires: AVX, AVX2
+TEXT ·saturateRow(SB), NOSPLIT, $0-52
+	VBROADCASTSS factor+48(FP), Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstPlaneStride+8(FP), CX
+	MOVQ         planeStride+40(FP), DX
+	MOVQ         red_base+16(FP), BX
+	MOVQ         red_len+24(FP), SI
+	LEAQ         (BX)(SI*1), SI
+
+pixels1:
+	VPMOVZXBD    (BX), Y1
+	VPMOVZXBD    (BX)(DX*1), Y2
+	VPMOVZXBD    (BX)(DX*2), Y3
+	VPSUBD       Y2, Y1, Y4
+	VPMADDWD     splat00004c8b<>+0(SB), Y4, Y4
+	VPSUBD       Y2, Y3, Y5
+	VPMADDWD     splat00001d2f<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VPADDD       splat00008000<>+0(SB), Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPADDD       Y2, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VCVTDQ2PS    Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VSUBPS       Y4, Y1, Y1
+	VMULPS       Y0, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VADDPS       Y4, Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKSSDW    Y3, Y3, Y3
+	VPACKUSWB    Y3, Y1, Y1
+	VMOVDQU      byteOrder<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVQ        X1, (AX)
+	VMOVHPS      X1, (AX)(CX*1)
+	VEXTRACTI128 $0x01, Y1, X1
+	VMOVQ        X1, (AX)(CX*2)
+	ADDQ         $0x08, AX
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JB           pixels1
+	VZEROUPPER
+	RET
+
+// func toHSVRow(dst *byte, dstPlaneStride int, red []byte, planeStride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·toHSVRow(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstPlaneStride+8(FP), CX
+	MOVQ planeStride+40(FP), DX
+	MOVQ red_base+16(FP), BX
+	MOVQ red_len+24(FP), SI
+	LEAQ (BX)(SI*1), SI
+
+pixels1:
+	VPMOVZXBD    (BX), Y0
+	VPMOVZXBD    (BX)(DX*1), Y1
+	VPMOVZXBD    (BX)(DX*2), Y2
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VMAXPS       Y1, Y0, Y3
+	VMAXPS       Y2, Y3, Y3
+	VMINPS       Y1, Y0, Y4
+	VMINPS       Y2, Y4, Y4
+	VSUBPS       Y4, Y3, Y4
+	VMINPS       Y1, Y0, Y5
+	VMAXPS       Y1, Y0, Y6
+	VMINPS       Y2, Y6, Y6
+	VMAXPS       Y5, Y6, Y5
+	VSUBPS       Y5, Y3, Y5
+	VDIVPS       Y4, Y5, Y5
+	VDIVPS       Y3, Y4, Y4
+	VMULPS       splat437f0000<>+0(SB), Y4, Y6
+	VROUNDPS     $0x03, Y6, Y6
+	VFMSUB132PS  splat437f0000<>+0(SB), Y6, Y4
+	VCMPPS       $0x11, splat00000000<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y6, Y6
+	VPADDD       Y4, Y6, Y4
+	VCMPPS       $0x00, Y3, Y0, Y6
+	VCMPPS       $0x00, Y3, Y1, Y7
+	VMOVDQU      splat40800000<>+0(SB), Y8
+	VBLENDVPS    Y7, splat40000000<>+0(SB), Y8, Y8
+	VANDNPS      Y8, Y6, Y8
+	VSUBPS       Y2, Y1, Y9
+	VSUBPS       Y0, Y2, Y2
+	VSUBPS       Y1, Y0, Y0
+	VBLENDVPS    Y7, Y2, Y0, Y0
+	VBLENDVPS    Y6, Y9, Y0, Y0
+	VANDPS       splat80000000<>+0(SB), Y0, Y0
+	VORPS        splat3f800000<>+0(SB), Y0, Y1
+	VADDPS       Y1, Y8, Y1
+	VXORPS       Y0, Y5, Y0
+	VSUBPS       Y0, Y1, Y0
+	VDIVPS       splat40c00000<>+0(SB), Y0, Y0
+	VCMPPS       $0x11, splat00000000<>+0(SB), Y0, Y1
+	VANDPS       splat3f800000<>+0(SB), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMULPS       splat437f0000<>+0(SB), Y0, Y1
+	VROUNDPS     $0x03, Y1, Y1
+	VFMSUB132PS  splat437f0000<>+0(SB), Y1, Y0
+	VCMPPS       $0x11, splat00000000<>+0(SB), Y0, Y0
+	VCVTTPS2DQ   Y1, Y1
+	VPADDD       Y0, Y1, Y0
+	VCVTTPS2DQ   Y3, Y1
+	VPACKSSDW    Y4, Y0, Y0
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y0, Y0
+	VMOVDQU      byteOrder<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VMOVQ        X0, (AX)
+	VMOVHPS      X0, (AX)(CX*1)
+	VEXTRACTI128 $0x01, Y0, X0
+	VMOVQ        X0, (AX)(CX*2)
+	ADDQ         $0x08, AX
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JB           pixels1
+	VZEROUPPER
+	RET
+
+DATA splat437f0000<>+0(SB)/4, $0x437f0000
+DATA splat437f0000<>+4(SB)/4, $0x437f0000
+DATA splat437f0000<>+8(SB)/4, $0x437f0000
+DATA splat437f0000<>+12(SB)/4, $0x437f0000
+DATA splat437f0000<>+16(SB)/4, $0x437f0000
+DATA splat437f0000<>+20(SB)/4, $0x437f0000
+DATA splat437f0000<>+24(SB)/4, $0x437f0000
+DATA splat437f0000<>+28(SB)/4, $0x437f0000
+GLOBL splat437f0000<>(SB), RODATA|NOPTR, $32
+
+DATA splat00000000<>+0(SB)/4, $0x00000000
+DATA splat00000000<>+4(SB)/4, $0x00000000
+DATA splat00000000<>+8(SB)/4, $0x00000000
+DATA splat00000000<>+12(SB)/4, $0x00000000
+DATA splat00000000<>+16(SB)/4, $0x00000000
+DATA splat00000000<>+20(SB)/4, $0x00000000
+DATA splat00000000<>+24(SB)/4, $0x00000000
+DATA splat00000000<>+28(SB)/4, $0x00000000
+GLOBL splat00000000<>(SB), RODATA|NOPTR, $32
+
+DATA splat40000000<>+0(SB)/4, $0x40000000
+DATA splat40000000<>+4(SB)/4, $0x40000000
+DATA splat40000000<>+8(SB)/4, $0x40000000
+DATA splat40000000<>+12(SB)/4, $0x40000000
+DATA splat40000000<>+16(SB)/4, $0x40000000
+DATA splat40000000<>+20(SB)/4, $0x40000000
+DATA splat40000000<>+24(SB)/4, $0x40000000
+DATA splat40000000<>+28(SB)/4, $0x40000000
+GLOBL splat40000000<>(SB), RODATA|NOPTR, $32
+
+DATA splat40800000<>+0(SB)/4, $0x40800000
+DATA splat40800000<>+4(SB)/4, $0x40800000
+DATA splat40800000<>+8(SB)/4, $0x40800000
+DATA splat40800000<>+12(SB)/4, $0x40800000
+DATA splat40800000<>+16(SB)/4, $0x40800000
+DATA splat40800000<>+20(SB)/4, $0x40800000
+DATA splat40800000<>+24(SB)/4, $0x40800000
+DATA splat40800000<>+28(SB)/4, $0x40800000
+GLOBL splat40800000<>(SB), RODATA|NOPTR, $32
+
+DATA splat80000000<>+0(SB)/4, $0x80000000
+DATA splat80000000<>+4(SB)/4, $0x80000000
+DATA splat80000000<>+8(SB)/4, $0x80000000
+DATA splat80000000<>+12(SB)/4, $0x80000000
+DATA splat80000000<>+16(SB)/4, $0x80000000
+DATA splat80000000<>+20(SB)/4, $0x80000000
+DATA splat80000000<>+24(SB)/4, $0x80000000
+DATA splat80000000<>+28(SB)/4, $0x80000000
+GLOBL splat80000000<>(SB), RODATA|NOPTR, $32
+
+DATA splat3f800000<>+0(SB)/4, $0x3f800000
+DATA splat3f800000<>+4(SB)/4, $0x3f800000
+DATA splat3f800000<>+8(SB)/4, $0x3f800000
+DATA splat3f800000<>+12(SB)/4, $0x3f800000
+DATA splat3f800000<>+16(SB)/4, $0x3f800000
+DATA splat3f800000<>+20(SB)/4, $0x3f800000
+DATA splat3f800000<>+24(SB)/4, $0x3f800000
+DATA splat3f800000<>+28(SB)/4, $0x3f800000
+GLOBL splat3f800000<>(SB), RODATA|NOPTR, $32
+
+DATA splat40c00000<>+0(SB)/4, $0x40c00000
+DATA splat40c00000<>+4(SB)/4, $0x40c00000
+DATA splat40c00000<>+8(SB)/4, $0x40c00000
+DATA splat40c00000<>+12(SB)/4, $0x40c00000
+DATA splat40c00000<>+16(SB)/4, $0x40c00000
+DATA splat40c00000<>+20(SB)/4, $0x40c00000
+DATA splat40c00000<>+24(SB)/4, $0x40c00000
+DATA splat40c00000<>+28(SB)/4, $0x40c00000
+GLOBL splat40c00000<>(SB), RODATA|NOPTR, $32
+
+// func toRGBRow(dst *byte, dstPlaneStride int, red []byte, planeStride int, turn int32)
+// Requires: AVX, AVX2
+TEXT ·toRGBRow(SB), NOSPLIT, $0-52
+	VBROADCASTSS turn+48(FP), Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         dstPlaneStride+8(FP), CX
+	MOVQ         planeStride+40(FP), DX
+	MOVQ         red_base+16(FP), BX
+	MOVQ         red_len+24(FP), SI
+	LEAQ         (BX)(SI*1), SI
+
+pixels1:
+	VPMOVZXBD    (BX), Y1
+	VPMOVZXBD    (BX)(DX*1), Y2
+	VPMOVZXBD    (BX)(DX*2), Y3
+	VPADDD       Y0, Y1, Y1
+	VPAND        splat000000ff<>+0(SB), Y1, Y1
+	VPMULLW      splat00000006<>+0(SB), Y1, Y1
+	VPMULLW      Y2, Y3, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSUBD       splat000002fd<>+0(SB), Y1, Y4
+	VPABSD       Y4, Y4
+	VMOVDQU      splat000001fe<>+0(SB), Y5
+	VPSUBUSW     Y4, Y5, Y4
+	VPSUBD       splat000001fe<>+0(SB), Y1, Y5
+	VPABSD       Y5, Y5
+	VPSUBUSW     splat000000ff<>+0(SB), Y5, Y5
+	VPSUBD       splat000003fc<>+0(SB), Y1, Y1
+	VPABSD       Y1, Y1
+	VPSUBUSW     splat000000ff<>+0(SB), Y1, Y1
+	VPMINSD      splat000000ff<>+0(SB), Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VMULPS       splat37810182<>+0(SB), Y4, Y4
+	VADDPS       splat3f000000<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPSUBD       Y4, Y3, Y4
+	VPMINSD      splat000000ff<>+0(SB), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VMULPS       splat37810182<>+0(SB), Y5, Y5
+	VADDPS       splat3f000000<>+0(SB), Y5, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSUBD       Y5, Y3, Y5
+	VPMINSD      splat000000ff<>+0(SB), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VMULPS       splat37810182<>+0(SB), Y1, Y1
+	VADDPS       splat3f000000<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPSUBD       Y1, Y3, Y1
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y4, Y4
+	VMOVDQU      byteOrder<>+0(SB), Y1
+	VPERMD       Y4, Y1, Y4
+	VMOVQ        X4, (AX)
+	VMOVHPS      X4, (AX)(CX*1)
+	VEXTRACTI128 $0x01, Y4, X4
+	VMOVQ        X4, (AX)(CX*2)
+	ADDQ         $0x08, AX
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JB           pixels1
+	VZEROUPPER
+	RET
+
+DATA splat000000ff<>+0(SB)/4, $0x000000ff
+DATA splat000000ff<>+4(SB)/4, $0x000000ff
+DATA splat000000ff<>+8(SB)/4, $0x000000ff
+DATA splat000000ff<>+12(SB)/4, $0x000000ff
+DATA splat000000ff<>+16(SB)/4, $0x000000ff
+DATA splat000000ff<>+20(SB)/4, $0x000000ff
+DATA splat000000ff<>+24(SB)/4, $0x000000ff
+DATA splat000000ff<>+28(SB)/4, $0x000000ff
+GLOBL splat000000ff<>(SB), RODATA|NOPTR, $32
+
+DATA splat00000006<>+0(SB)/4, $0x00000006
+DATA splat00000006<>+4(SB)/4, $0x00000006
+DATA splat00000006<>+8(SB)/4, $0x00000006
+DATA splat00000006<>+12(SB)/4, $0x00000006
+DATA splat00000006<>+16(SB)/4, $0x00000006
+DATA splat00000006<>+20(SB)/4, $0x00000006
+DATA splat00000006<>+24(SB)/4, $0x00000006
+DATA splat00000006<>+28(SB)/4, $0x00000006
+GLOBL splat00000006<>(SB), RODATA|NOPTR, $32
+
+DATA splat000002fd<>+0(SB)/4, $0x000002fd
+DATA splat000002fd<>+4(SB)/4, $0x000002fd
+DATA splat000002fd<>+8(SB)/4, $0x000002fd
+DATA splat000002fd<>+12(SB)/4, $0x000002fd
+DATA splat000002fd<>+16(SB)/4, $0x000002fd
+DATA splat000002fd<>+20(SB)/4, $0x000002fd
+DATA splat000002fd<>+24(SB)/4, $0x000002fd
+DATA splat000002fd<>+28(SB)/4, $0x000002fd
+GLOBL splat000002fd<>(SB), RODATA|NOPTR, $32
+
+DATA splat000001fe<>+0(SB)/4, $0x000001fe
+DATA splat000001fe<>+4(SB)/4, $0x000001fe
+DATA splat000001fe<>+8(SB)/4, $0x000001fe
+DATA splat000001fe<>+12(SB)/4, $0x000001fe
+DATA splat000001fe<>+16(SB)/4, $0x000001fe
+DATA splat000001fe<>+20(SB)/4, $0x000001fe
+DATA splat000001fe<>+24(SB)/4, $0x000001fe
+DATA splat000001fe<>+28(SB)/4, $0x000001fe
+GLOBL splat000001fe<>(SB), RODATA|NOPTR, $32
+
+DATA splat000003fc<>+0(SB)/4, $0x000003fc
+DATA splat000003fc<>+4(SB)/4, $0x000003fc
+DATA splat000003fc<>+8(SB)/4, $0x000003fc
+DATA splat000003fc<>+12(SB)/4, $0x000003fc
+DATA splat000003fc<>+16(SB)/4, $0x000003fc
+DATA splat000003fc<>+20(SB)/4, $0x000003fc
+DATA splat000003fc<>+24(SB)/4, $0x000003fc
+DATA splat000003fc<>+28(SB)/4, $0x000003fc
+GLOBL splat000003fc<>(SB), RODATA|NOPTR, $32
+
+DATA splat3f000000<>+0(SB)/4, $0x3f000000
+DATA splat3f000000<>+4(SB)/4, $0x3f000000
+DATA splat3f000000<>+8(SB)/4, $0x3f000000
+DATA splat3f000000<>+12(SB)/4, $0x3f000000
+DATA splat3f000000<>+16(SB)/4, $0x3f000000
+DATA splat3f000000<>+20(SB)/4, $0x3f000000
+DATA splat3f000000<>+24(SB)/4, $0x3f000000
+DATA splat3f000000<>+28(SB)/4, $0x3f000000
+GLOBL splat3f000000<>(SB), RODATA|NOPTR, $32
+
+DATA splat37810182<>+0(SB)/4, $0x37810182
+DATA splat37810182<>+4(SB)/4, $0x37810182
+DATA splat37810182<>+8(SB)/4, $0x37810182
+DATA splat37810182<>+12(SB)/4, $0x37810182
+DATA splat37810182<>+16(SB)/4, $0x37810182
+DATA splat37810182<>+20(SB)/4, $0x37810182
+DATA splat37810182<>+24(SB)/4, $0x37810182
+DATA splat37810182<>+28(SB)/4, $0x37810182
+GLOBL splat37810182<>(SB), RODATA|NOPTR, $32
+
+// func sharpenLevels(dst []byte, above *byte, stride int, factor float32)
+// Requires: AVX, AVX2
+TEXT ·sharpenLevels(SB), NOSPLIT, $0-44
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	LEAQ         (AX)(CX*1), CX
+	MOVQ         above+24(FP), DX
+	MOVQ         stride+32(FP), BX
+	VBROADCASTSS factor+40(FP), Y0
+	VPXOR        Y1, Y1, Y1
+
+pixels1:
+	VPMOVZXBW  1(DX)(BX*1), Y2
+	VPMULLW    splat00050005<>+0(SB), Y2, Y3
+	VPADDW     splat00060006<>+0(SB), Y3, Y3
+	VPMOVZXBW  (DX), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMOVZXBW  1(DX), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMOVZXBW  2(DX), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMOVZXBW  (DX)(BX*1), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMOVZXBW  2(DX)(BX*1), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMOVZXBW  (DX)(BX*2), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMOVZXBW  1(DX)(BX*2), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMOVZXBW  2(DX)(BX*2), Y4
+	VPADDW     Y4, Y3, Y3
+	VPMULHUW   splat13b213b2<>+0(SB), Y3, Y3
+	VPUNPCKHWD Y1, Y3, Y4
+	VCVTDQ2PS  Y4, Y4
+	VPUNPCKHWD Y1, Y2, Y5
+	VCVTDQ2PS  Y5, Y5
+	VSUBPS     Y4, Y5, Y5
+	VMULPS     Y0, Y5, Y5
+	VADDPS     Y4, Y5, Y4
+	VCVTTPS2DQ Y4, Y4
+	VPUNPCKLWD Y1, Y3, Y3
+	VCVTDQ2PS  Y3, Y3
+	VPUNPCKLWD Y1, Y2, Y2
+	VCVTDQ2PS  Y2, Y2
+	VSUBPS     Y3, Y2, Y2
+	VMULPS     Y0, Y2, Y2
+	VADDPS     Y3, Y2, Y2
+	VCVTTPS2DQ Y2, Y2
+	VPACKSSDW  Y4, Y2, Y2
+	VPACKUSWB  Y2, Y2, Y2
+	VPERMQ     $0x08, Y2, Y2
+	VMOVDQU    X2, (AX)
+	ADDQ       $0x10, DX
+	ADDQ       $+16, AX
+	CMPQ       AX, CX
+	JB         pixels1
+	VZEROUPPER
+	RET
+
+DATA splat00060006<>+0(SB)/4, $0x00060006
+DATA splat00060006<>+4(SB)/4, $0x00060006
+DATA splat00060006<>+8(SB)/4, $0x00060006
+DATA splat00060006<>+12(SB)/4, $0x00060006
+DATA splat00060006<>+16(SB)/4, $0x00060006
+DATA splat00060006<>+20(SB)/4, $0x00060006
+DATA splat00060006<>+24(SB)/4, $0x00060006
+DATA splat00060006<>+28(SB)/4, $0x00060006
+GLOBL splat00060006<>(SB), RODATA|NOPTR, $32
+
+DATA splat00050005<>+0(SB)/4, $0x00050005
+DATA splat00050005<>+4(SB)/4, $0x00050005
+DATA splat00050005<>+8(SB)/4, $0x00050005
+DATA splat00050005<>+12(SB)/4, $0x00050005
+DATA splat00050005<>+16(SB)/4, $0x00050005
+DATA splat00050005<>+20(SB)/4, $0x00050005
+DATA splat00050005<>+24(SB)/4, $0x00050005
+DATA splat00050005<>+28(SB)/4, $0x00050005
+GLOBL splat00050005<>(SB), RODATA|NOPTR, $32
+
+DATA splat13b213b2<>+0(SB)/4, $0x13b213b2
+DATA splat13b213b2<>+4(SB)/4, $0x13b213b2
+DATA splat13b213b2<>+8(SB)/4, $0x13b213b2
+DATA splat13b213b2<>+12(SB)/4, $0x13b213b2
+DATA splat13b213b2<>+16(SB)/4, $0x13b213b2
+DATA splat13b213b2<>+20(SB)/4, $0x13b213b2
+DATA splat13b213b2<>+24(SB)/4, $0x13b213b2
+DATA splat13b213b2<>+28(SB)/4, $0x13b213b2
+GLOBL splat13b213b2<>(SB), RODATA|NOPTR, $32
+
+// func widenLevels(dst *int16, levels []byte)
+// Requires: AVX, AVX2
+TEXT ·widenLevels(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ levels_base+8(FP), CX
+	MOVQ levels_len+16(FP), DX
+	LEAQ (CX)(DX*1), DX
+
+levels1:
+	VPMOVZXBW (CX), Y0
+	VPSLLW    $0x06, Y0, Y0
+	VMOVDQU   Y0, (AX)
+	ADDQ      $0x20, AX
+	ADDQ      $+16, CX
+	CMPQ      CX, DX
+	JB        levels1
+	VZEROUPPER
+	RET
+
+// func convolveValues(dst []int16, centre *int16, step int, weights []int16)
+// Requires: AVX, AVX2
+TEXT ·convolveValues(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	LEAQ (AX)(CX*2), CX
+	MOVQ weights_base+40(FP), DX
+	MOVQ weights_len+48(FP), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ centre+24(FP), SI
+	MOVQ step+32(FP), DI
+	ADDQ DI, DI
+
+values1:
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	VPADDW  Y0, Y0, Y2
+	VPADDW  Y1, Y1, Y3
+	MOVQ    DX, R8
+	MOVQ    SI, R9
+	MOVQ    SI, R10
+
+taps2:
+	SUBQ         DI, R9
+	ADDQ         DI, R10
+	VPBROADCASTW (R8), Y4
+	VMOVDQU      (R9), Y5
+	VPSUBW       Y2, Y5, Y5
+	VPADDW       (R10), Y5, Y5
+	VPMULHRSW    Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VMOVDQU      32(R9), Y5
+	VPSUBW       Y3, Y5, Y5
+	VPADDW       32(R10), Y5, Y5
+	VPMULHRSW    Y4, Y5, Y4
+	VPADDW       Y4, Y1, Y1
+	ADDQ         $+2, R8
+	CMPQ         R8, BX
+	JB           taps2
+	VPMAXSW      splat00000000<>+0(SB), Y0, Y0
+	VPMINSW      splat3fc03fc0<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, (AX)
+	VPMAXSW      splat00000000<>+0(SB), Y1, Y0
+	VPMINSW      splat3fc03fc0<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 32(AX)
+	ADDQ         $0x40, SI
+	ADDQ         $+64, AX
+	CMPQ         AX, CX
+	JB           values1
+	VZEROUPPER
+	RET
+
+DATA splat3fc03fc0<>+0(SB)/4, $0x3fc03fc0
+DATA splat3fc03fc0<>+4(SB)/4, $0x3fc03fc0
+DATA splat3fc03fc0<>+8(SB)/4, $0x3fc03fc0
+DATA splat3fc03fc0<>+12(SB)/4, $0x3fc03fc0
+DATA splat3fc03fc0<>+16(SB)/4, $0x3fc03fc0
+DATA splat3fc03fc0<>+20(SB)/4, $0x3fc03fc0
+DATA splat3fc03fc0<>+24(SB)/4, $0x3fc03fc0
+DATA splat3fc03fc0<>+28(SB)/4, $0x3fc03fc0
+GLOBL splat3fc03fc0<>(SB), RODATA|NOPTR, $32
+
+// func narrowValues(dst []byte, values *int16)
+// Requires: AVX, AVX2
+TEXT ·narrowValues(SB), NOSPLIT, $0-32
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	LEAQ    (AX)(CX*1), CX
+	MOVQ    values+24(FP), DX
+	VMOVDQU splat02000200<>+0(SB), Y0
+
+values1:
+	VPMULHRSW (DX), Y0, Y1
+	VPACKUSWB Y1, Y1, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   X1, (AX)
+	ADDQ      $0x20, DX
+	ADDQ      $+16, AX
+	CMPQ      AX, CX
+	JB        values1
+	VZEROUPPER
+	RET
+
+DATA splat02000200<>+0(SB)/4, $0x02000200
+DATA splat02000200<>+4(SB)/4, $0x02000200
+DATA splat02000200<>+8(SB)/4, $0x02000200
+DATA splat02000200<>+12(SB)/4, $0x02000200
+DATA splat02000200<>+16(SB)/4, $0x02000200
+DATA splat02000200<>+20(SB)/4, $0x02000200
+DATA splat02000200<>+24(SB)/4, $0x02000200
+DATA splat02000200<>+28(SB)/4, $0x02000200
+GLOBL splat02000200<>(SB), RODATA|NOPTR, $32
+
+// func locateStepped(records []int32, u int32, uStep int32, v int32, vStep int32, width int32, height int32, stride int32)
+// Requires: AVX, AVX2
+TEXT ·locateStepped(SB), NOSPLIT, $0-52
+	MOVQ         records_base+0(FP), AX
+	MOVQ         records_len+8(FP), CX
+	LEAQ         (AX)(CX*4), CX
+	VBROADCASTSS uStep+28(FP), Y0
+	VBROADCASTSS u+24(FP), Y1
+	VMOVDQU      columns<>+0(SB), Y2
+	VPMULLD      Y2, Y0, Y2
+	VPADDD       Y1, Y2, Y1
+	VPSLLD       $0x03, Y0, Y0
+	VBROADCASTSS vStep+36(FP), Y2
+	VBROADCASTSS v+32(FP), Y3
+	VMOVDQU      columns<>+0(SB), Y4
+	VPMULLD      Y4, Y2, Y4
+	VPADDD       Y3, Y4, Y3
+	VPSLLD       $0x03, Y2, Y2
+	VBROADCASTSS width+40(FP), Y4
+	VBROADCASTSS height+44(FP), Y5
+	VBROADCASTSS stride+48(FP), Y6
+
+outputs1:
+	VPSRAD   $0x10, Y1, Y7
+	VPSRAD   $0x10, Y3, Y8
+	VPOR     Y7, Y8, Y9
+	VPSRAD   $0x1f, Y9, Y9
+	VPCMPGTD Y7, Y4, Y10
+	VPCMPGTD Y8, Y5, Y11
+	VPAND    Y10, Y11, Y10
+	VPANDN   Y10, Y9, Y9
+	VPMULLD  Y6, Y8, Y8
+	VPADDD   Y7, Y8, Y7
+	VPAND    Y9, Y7, Y7
+	VMOVDQU  Y7, (AX)
+	VMOVDQU  Y9, 32(AX)
+	VPADDD   Y0, Y1, Y1
+	VPADDD   Y2, Y3, Y3
+	ADDQ     $+64, AX
+	CMPQ     AX, CX
+	JB       outputs1
+	VZEROUPPER
+	RET
+
+DATA columns<>+0(SB)/4, $0x00000000
+DATA columns<>+4(SB)/4, $0x00000001
+DATA columns<>+8(SB)/4, $0x00000002
+DATA columns<>+12(SB)/4, $0x00000003
+DATA columns<>+16(SB)/4, $0x00000004
+DATA columns<>+20(SB)/4, $0x00000005
+DATA columns<>+24(SB)/4, $0x00000006
+DATA columns<>+28(SB)/4, $0x00000007
+GLOBL columns<>(SB), RODATA|NOPTR, $32
+
+// func locate1(records []int32, u float32, uStep float32, v float32, vStep float32, w float32, wStep float32, width float32, height float32, stride int32)
+// Requires: AVX, AVX2
+TEXT ·locate1(SB), NOSPLIT, $0-60
+	MOVQ         records_base+0(FP), AX
+	MOVQ         records_len+8(FP), CX
+	LEAQ         (AX)(CX*4), CX
+	VMOVDQU      columns<>+0(SB), Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS stride+56(FP), Y1
+
+outputs1:
+	VBROADCASTSS w+40(FP), Y2
+	VBROADCASTSS wStep+44(FP), Y3
+	VMULPS       Y3, Y0, Y3
+	VADDPS       Y2, Y3, Y2
+	VBROADCASTSS u+24(FP), Y3
+	VBROADCASTSS uStep+28(FP), Y4
+	VMULPS       Y4, Y0, Y4
+	VADDPS       Y3, Y4, Y3
+	VDIVPS       Y2, Y3, Y3
+	VBROADCASTSS v+32(FP), Y4
+	VBROADCASTSS vStep+36(FP), Y5
+	VMULPS       Y5, Y0, Y5
+	VADDPS       Y4, Y5, Y4
+	VDIVPS       Y2, Y4, Y2
+	VCMPPS       $0x1d, splat00000000<>+0(SB), Y3, Y4
+	VBROADCASTSS width+48(FP), Y5
+	VCMPPS       $0x11, Y5, Y3, Y5
+	VANDPS       Y4, Y5, Y4
+	VCMPPS       $0x1d, splat00000000<>+0(SB), Y2, Y5
+	VBROADCASTSS height+52(FP), Y6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VANDPS       Y5, Y6, Y5
+	VANDPS       Y4, Y5, Y4
+	VCVTTPS2DQ   Y3, Y3
+	VCVTTPS2DQ   Y2, Y2
+	VPMULLD      Y1, Y2, Y2
+	VPADDD       Y3, Y2, Y2
+	VPAND        Y4, Y2, Y2
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      Y4, 32(AX)
+	VADDPS       splat41000000<>+0(SB), Y0, Y0
+	ADDQ         $+64, AX
+	CMPQ         AX, CX
+	JB           outputs1
+	VZEROUPPER
+	RET
+
+DATA splat41000000<>+0(SB)/4, $0x41000000
+DATA splat41000000<>+4(SB)/4, $0x41000000
+DATA splat41000000<>+8(SB)/4, $0x41000000
+DATA splat41000000<>+12(SB)/4, $0x41000000
+DATA splat41000000<>+16(SB)/4, $0x41000000
+DATA splat41000000<>+20(SB)/4, $0x41000000
+DATA splat41000000<>+24(SB)/4, $0x41000000
+DATA splat41000000<>+28(SB)/4, $0x41000000
+GLOBL splat41000000<>(SB), RODATA|NOPTR, $32
+
+// func sample1(dst *byte, plane *byte, stride int, records []int32, fill int32)
+// Requires: AVX, AVX2
+TEXT ·sample1(SB), NOSPLIT, $0-52
+	MOVQ         dst+0(FP), AX
+	MOVQ         records_base+24(FP), CX
+	MOVQ         records_len+32(FP), DX
+	LEAQ         (CX)(DX*4), DX
+	VBROADCASTSS fill+48(FP), Y0
+
+outputs1:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	MOVLQSX      8(CX), DI
+	MOVLQSX      12(CX), R8
+	MOVLQSX      16(CX), R9
+	MOVLQSX      20(CX), R10
+	MOVLQSX      24(CX), R11
+	MOVLQSX      28(CX), R12
+	MOVQ         plane+8(FP), R13
+	VBROADCASTSS (R13)(BX*1), Y1
+	VBROADCASTSS (R13)(SI*1), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	VBROADCASTSS (R13)(DI*1), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	VBROADCASTSS (R13)(R8*1), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	VBROADCASTSS (R13)(R9*1), Y2
+	VPBLENDD     $0x10, Y2, Y1, Y1
+	VBROADCASTSS (R13)(R10*1), Y2
+	VPBLENDD     $0x20, Y2, Y1, Y1
+	VBROADCASTSS (R13)(R11*1), Y2
+	VPBLENDD     $0x40, Y2, Y1, Y1
+	VBROADCASTSS (R13)(R12*1), Y2
+	VPBLENDD     $0x80, Y2, Y1, Y1
+	VPAND        splat000000ff<>+0(SB), Y1, Y1
+	VMOVDQU      32(CX), Y2
+	VPBLENDVB    Y2, Y1, Y0, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVD        X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	VMOVD        X1, 4(AX)
+	ADDQ         $0x08, AX
+	ADDQ         $+64, CX
+	CMPQ         CX, DX
+	JB           outputs1
+	VZEROUPPER
+	RET
+
+// func locate2(records []int32, u float32, uStep float32, v float32, vStep float32, w float32, wStep float32, width float32, height float32, stride int32)
+// Requires: AVX, AVX2
+TEXT ·locate2(SB), NOSPLIT, $0-60
+	MOVQ         records_base+0(FP), AX
+	MOVQ         records_len+8(FP), CX
+	LEAQ         (AX)(CX*4), CX
+	VMOVDQU      columns<>+0(SB), Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS stride+56(FP), Y1
+
+outputs1:
+	VBROADCASTSS w+40(FP), Y2
+	VBROADCASTSS wStep+44(FP), Y3
+	VMULPS       Y3, Y0, Y3
+	VADDPS       Y2, Y3, Y2
+	VBROADCASTSS u+24(FP), Y3
+	VBROADCASTSS uStep+28(FP), Y4
+	VMULPS       Y4, Y0, Y4
+	VADDPS       Y3, Y4, Y3
+	VDIVPS       Y2, Y3, Y3
+	VBROADCASTSS v+32(FP), Y4
+	VBROADCASTSS vStep+36(FP), Y5
+	VMULPS       Y5, Y0, Y5
+	VADDPS       Y4, Y5, Y4
+	VDIVPS       Y2, Y4, Y2
+	VCMPPS       $0x1d, splat00000000<>+0(SB), Y3, Y4
+	VBROADCASTSS width+48(FP), Y5
+	VCMPPS       $0x11, Y5, Y3, Y5
+	VANDPS       Y4, Y5, Y4
+	VCMPPS       $0x1d, splat00000000<>+0(SB), Y2, Y5
+	VBROADCASTSS height+52(FP), Y6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VANDPS       Y5, Y6, Y5
+	VANDPS       Y4, Y5, Y4
+	VSUBPS       splat3f000000<>+0(SB), Y3, Y3
+	VROUNDPS     $0x01, Y3, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMULPS       splat46800000<>+0(SB), Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VMOVDQU      splat00004000<>+0(SB), Y6
+	VPSUBD       Y3, Y6, Y6
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y6, Y3
+	VMOVDQU      Y3, 64(AX)
+	VSUBPS       splat3f000000<>+0(SB), Y2, Y2
+	VROUNDPS     $0x01, Y2, Y3
+	VSUBPS       Y3, Y2, Y2
+	VMULPS       splat46800000<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VMOVDQU      splat00004000<>+0(SB), Y6
+	VPSUBD       Y2, Y6, Y6
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y6, Y2
+	VMOVDQU      Y2, 96(AX)
+	VCVTTPS2DQ   Y5, Y2
+	VCVTTPS2DQ   Y3, Y3
+	VPMULLD      Y1, Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VPAND        Y4, Y2, Y2
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      Y4, 32(AX)
+	VADDPS       splat41000000<>+0(SB), Y0, Y0
+	ADDQ         $+128, AX
+	CMPQ         AX, CX
+	JB           outputs1
+	VZEROUPPER
+	RET
+
+DATA splat46800000<>+0(SB)/4, $0x46800000
+DATA splat46800000<>+4(SB)/4, $0x46800000
+DATA splat46800000<>+8(SB)/4, $0x46800000
+DATA splat46800000<>+12(SB)/4, $0x46800000
+DATA splat46800000<>+16(SB)/4, $0x46800000
+DATA splat46800000<>+20(SB)/4, $0x46800000
+DATA splat46800000<>+24(SB)/4, $0x46800000
+DATA splat46800000<>+28(SB)/4, $0x46800000
+GLOBL splat46800000<>(SB), RODATA|NOPTR, $32
+
+DATA splat00004000<>+0(SB)/4, $0x00004000
+DATA splat00004000<>+4(SB)/4, $0x00004000
+DATA splat00004000<>+8(SB)/4, $0x00004000
+DATA splat00004000<>+12(SB)/4, $0x00004000
+DATA splat00004000<>+16(SB)/4, $0x00004000
+DATA splat00004000<>+20(SB)/4, $0x00004000
+DATA splat00004000<>+24(SB)/4, $0x00004000
+DATA splat00004000<>+28(SB)/4, $0x00004000
+GLOBL splat00004000<>(SB), RODATA|NOPTR, $32
+
+// func sample2(dst *byte, plane *byte, stride int, records []int32, fill int32)
+// Requires: AVX, AVX2
+TEXT ·sample2(SB), NOSPLIT, $0-52
+	MOVQ         dst+0(FP), AX
+	MOVQ         records_base+24(FP), CX
+	MOVQ         records_len+32(FP), DX
+	LEAQ         (CX)(DX*4), DX
+	VBROADCASTSS fill+48(FP), Y0
+
+outputs1:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	MOVLQSX      8(CX), DI
+	MOVLQSX      12(CX), R8
+	MOVLQSX      16(CX), R9
+	MOVLQSX      20(CX), R10
+	MOVLQSX      24(CX), R11
+	MOVLQSX      28(CX), R12
+	MOVQ         plane+8(FP), R13
+	VPXOR        Y1, Y1, Y1
+	VBROADCASTSS (R13)(BX*1), Y2
+	VBROADCASTSS (R13)(SI*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (R13)(DI*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R8*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R9*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R10*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R11*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	ADDQ         stride+16(FP), R13
+	VPSHUFB      pair0<>+0(SB), Y2, Y2
+	VPMADDWD     64(CX), Y2, Y2
+	VMOVDQU      96(CX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VPSRAD       $0x07, Y2, Y2
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS (R13)(BX*1), Y2
+	VBROADCASTSS (R13)(SI*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (R13)(DI*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R8*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R9*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R10*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R11*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	ADDQ         stride+16(FP), R13
+	VPSHUFB      pair0<>+0(SB), Y2, Y2
+	VPMADDWD     64(CX), Y2, Y2
+	VMOVDQU      96(CX), Y3
+	VPSRAD       $0x10, Y3, Y3
+	VPSRAD       $0x07, Y2, Y2
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPSRAD       $0x15, Y1, Y1
+	VMOVDQU      32(CX), Y2
+	VPBLENDVB    Y2, Y1, Y0, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVD        X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	VMOVD        X1, 4(AX)
+	ADDQ         $0x08, AX
+	ADDQ         $+128, CX
+	CMPQ         CX, DX
+	JB           outputs1
+	VZEROUPPER
+	RET
+
+DATA pair0<>+0(SB)/4, $0x80018000
+DATA pair0<>+4(SB)/4, $0x80058004
+DATA pair0<>+8(SB)/4, $0x80098008
+DATA pair0<>+12(SB)/4, $0x800d800c
+DATA pair0<>+16(SB)/4, $0x80018000
+DATA pair0<>+20(SB)/4, $0x80058004
+DATA pair0<>+24(SB)/4, $0x80098008
+DATA pair0<>+28(SB)/4, $0x800d800c
+GLOBL pair0<>(SB), RODATA|NOPTR, $32
+
+// func locate4(records []int32, u float32, uStep float32, v float32, vStep float32, w float32, wStep float32, width float32, height float32, stride int32)
+// Requires: AVX, AVX2
+TEXT ·locate4(SB), NOSPLIT, $0-60
+	MOVQ         records_base+0(FP), AX
+	MOVQ         records_len+8(FP), CX
+	LEAQ         (AX)(CX*4), CX
+	VMOVDQU      columns<>+0(SB), Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS stride+56(FP), Y1
+
+outputs1:
+	VBROADCASTSS w+40(FP), Y2
+	VBROADCASTSS wStep+44(FP), Y3
+	VMULPS       Y3, Y0, Y3
+	VADDPS       Y2, Y3, Y2
+	VBROADCASTSS u+24(FP), Y3
+	VBROADCASTSS uStep+28(FP), Y4
+	VMULPS       Y4, Y0, Y4
+	VADDPS       Y3, Y4, Y3
+	VDIVPS       Y2, Y3, Y3
+	VBROADCASTSS v+32(FP), Y4
+	VBROADCASTSS vStep+36(FP), Y5
+	VMULPS       Y5, Y0, Y5
+	VADDPS       Y4, Y5, Y4
+	VDIVPS       Y2, Y4, Y2
+	VCMPPS       $0x1d, splat00000000<>+0(SB), Y3, Y4
+	VBROADCASTSS width+48(FP), Y5
+	VCMPPS       $0x11, Y5, Y3, Y5
+	VANDPS       Y4, Y5, Y4
+	VCMPPS       $0x1d, splat00000000<>+0(SB), Y2, Y5
+	VBROADCASTSS height+52(FP), Y6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VANDPS       Y5, Y6, Y5
+	VANDPS       Y4, Y5, Y4
+	VSUBPS       splat3f000000<>+0(SB), Y3, Y3
+	VROUNDPS     $0x01, Y3, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMULPS       splat46800000<>+0(SB), Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VMOVDQU      splat00004000<>+0(SB), Y6
+	VPSUBD       Y3, Y6, Y6
+	VPMADDWD     Y6, Y3, Y7
+	VPSRLD       $0x0e, Y7, Y7
+	VPMADDWD     Y7, Y3, Y8
+	VPSRLD       $0x0e, Y8, Y8
+	VPSUBD       Y8, Y7, Y9
+	VPSUBD       Y7, Y8, Y7
+	VPADDD       Y9, Y6, Y6
+	VPADDD       Y8, Y3, Y3
+	VPXOR        Y9, Y9, Y9
+	VPSUBD       Y8, Y9, Y8
+	VPSLLD       $0x10, Y6, Y6
+	VPBLENDW     $0xaa, Y6, Y7, Y6
+	VMOVDQU      Y6, 64(AX)
+	VPSLLD       $0x10, Y8, Y6
+	VPBLENDW     $0xaa, Y6, Y3, Y3
+	VMOVDQU      Y3, 96(AX)
+	VSUBPS       splat3f000000<>+0(SB), Y2, Y2
+	VROUNDPS     $0x01, Y2, Y3
+	VSUBPS       Y3, Y2, Y2
+	VMULPS       splat46800000<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VMOVDQU      splat00004000<>+0(SB), Y6
+	VPSUBD       Y2, Y6, Y6
+	VPMADDWD     Y6, Y2, Y7
+	VPSRLD       $0x0e, Y7, Y7
+	VPMADDWD     Y7, Y2, Y8
+	VPSRLD       $0x0e, Y8, Y8
+	VPSUBD       Y8, Y7, Y9
+	VPSUBD       Y7, Y8, Y7
+	VPADDD       Y9, Y6, Y6
+	VPADDD       Y8, Y2, Y2
+	VPXOR        Y9, Y9, Y9
+	VPSUBD       Y8, Y9, Y8
+	VPSLLD       $0x10, Y6, Y6
+	VPBLENDW     $0xaa, Y6, Y7, Y6
+	VMOVDQU      Y6, 128(AX)
+	VPSLLD       $0x10, Y8, Y6
+	VPBLENDW     $0xaa, Y6, Y2, Y2
+	VMOVDQU      Y2, 160(AX)
+	VCVTTPS2DQ   Y5, Y2
+	VCVTTPS2DQ   Y3, Y3
+	VPMULLD      Y1, Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VPAND        Y4, Y2, Y2
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      Y4, 32(AX)
+	VADDPS       splat41000000<>+0(SB), Y0, Y0
+	ADDQ         $+192, AX
+	CMPQ         AX, CX
+	JB           outputs1
+	VZEROUPPER
+	RET
+
+// func sample4(dst *byte, plane *byte, stride int, records []int32, fill int32)
+// Requires: AVX, AVX2
+TEXT ·sample4(SB), NOSPLIT, $0-52
+	MOVQ         dst+0(FP), AX
+	MOVQ         records_base+24(FP), CX
+	MOVQ         records_len+32(FP), DX
+	LEAQ         (CX)(DX*4), DX
+	VBROADCASTSS fill+48(FP), Y0
+
+outputs1:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	MOVLQSX      8(CX), DI
+	MOVLQSX      12(CX), R8
+	MOVLQSX      16(CX), R9
+	MOVLQSX      20(CX), R10
+	MOVLQSX      24(CX), R11
+	MOVLQSX      28(CX), R12
+	MOVQ         plane+8(FP), R13
+	VPXOR        Y1, Y1, Y1
+	VBROADCASTSS (R13)(BX*1), Y2
+	VBROADCASTSS (R13)(SI*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (R13)(DI*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R8*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R9*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R10*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R11*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	ADDQ         stride+16(FP), R13
+	VPSHUFB      pair0<>+0(SB), Y2, Y3
+	VPMADDWD     64(CX), Y3, Y3
+	VPSHUFB      pair2<>+0(SB), Y2, Y2
+	VPMADDWD     96(CX), Y2, Y2
+	VPADDD       Y2, Y3, Y3
+	VMOVDQU      128(CX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VPSRAD       $0x07, Y3, Y3
+	VPMULLD      Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS (R13)(BX*1), Y2
+	VBROADCASTSS (R13)(SI*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (R13)(DI*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R8*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R9*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R10*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R11*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	ADDQ         stride+16(FP), R13
+	VPSHUFB      pair0<>+0(SB), Y2, Y3
+	VPMADDWD     64(CX), Y3, Y3
+	VPSHUFB      pair2<>+0(SB), Y2, Y2
+	VPMADDWD     96(CX), Y2, Y2
+	VPADDD       Y2, Y3, Y3
+	VMOVDQU      128(CX), Y2
+	VPSRAD       $0x10, Y2, Y2
+	VPSRAD       $0x07, Y3, Y3
+	VPMULLD      Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS (R13)(BX*1), Y2
+	VBROADCASTSS (R13)(SI*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (R13)(DI*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R8*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R9*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R10*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R11*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	ADDQ         stride+16(FP), R13
+	VPSHUFB      pair0<>+0(SB), Y2, Y3
+	VPMADDWD     64(CX), Y3, Y3
+	VPSHUFB      pair2<>+0(SB), Y2, Y2
+	VPMADDWD     96(CX), Y2, Y2
+	VPADDD       Y2, Y3, Y3
+	VMOVDQU      160(CX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VPSRAD       $0x07, Y3, Y3
+	VPMULLD      Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS (R13)(BX*1), Y2
+	VBROADCASTSS (R13)(SI*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (R13)(DI*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R8*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R9*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R10*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R11*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	VBROADCASTSS (R13)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	ADDQ         stride+16(FP), R13
+	VPSHUFB      pair0<>+0(SB), Y2, Y3
+	VPMADDWD     64(CX), Y3, Y3
+	VPSHUFB      pair2<>+0(SB), Y2, Y2
+	VPMADDWD     96(CX), Y2, Y2
+	VPADDD       Y2, Y3, Y3
+	VMOVDQU      160(CX), Y2
+	VPSRAD       $0x10, Y2, Y2
+	VPSRAD       $0x07, Y3, Y3
+	VPMULLD      Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	VPSRAD       $0x15, Y1, Y1
+	VMOVDQU      32(CX), Y2
+	VPBLENDVB    Y2, Y1, Y0, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVD        X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	VMOVD        X1, 4(AX)
+	ADDQ         $0x08, AX
+	ADDQ         $+192, CX
+	CMPQ         CX, DX
+	JB           outputs1
+	VZEROUPPER
+	RET
+
+DATA pair2<>+0(SB)/4, $0x80038002
+DATA pair2<>+4(SB)/4, $0x80078006
+DATA pair2<>+8(SB)/4, $0x800b800a
+DATA pair2<>+12(SB)/4, $0x800f800e
+DATA pair2<>+16(SB)/4, $0x80038002
+DATA pair2<>+20(SB)/4, $0x80078006
+DATA pair2<>+24(SB)/4, $0x800b800a
+DATA pair2<>+28(SB)/4, $0x800f800e
+GLOBL pair2<>(SB), RODATA|NOPTR, $32

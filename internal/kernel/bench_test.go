@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"bytes"
+	"image"
 	"testing"
 
 	"github.com/stoker-ml/stoker/internal/pixel"
@@ -11,9 +13,9 @@ import (
 // benchmark renders a changing pass into each place of a batch in turn.
 func benchmark(b *testing.B, source pixel.Image, store *primitive.Store, draw func(random) primitive.Resample) {
 	const batchSize = 64
-	r, passes := seeded(0), make([]primitive.Resample, 1024)
+	r, passes := seeded(0), make([]primitive.Pass, 1024)
 	for i := range passes {
-		passes[i] = draw(r)
+		passes[i].Resample = draw(r)
 	}
 	size := tensorSize(source, passes, store)
 	batch := r.noise(make([]byte, batchSize*size))
@@ -64,4 +66,50 @@ func BenchmarkRender(b *testing.B) {
 			return pass
 		})
 	})
+}
+
+func BenchmarkRun(b *testing.B) {
+	source, size := seeded(2).image(224, 224, 3), []int{224, 224}
+	turn := []float64{0.95, 0.3, -28, -0.3, 0.95, 39, 0, 0, 1}
+	for _, step := range []call{
+		{Op: "brightness", Values: []float64{1.3}},
+		{Op: "saturation", Values: []float64{1.3}},
+		{Op: "contrast", Values: []float64{1.3}},
+		{Op: "hue", Values: []float64{0.1}},
+		{Op: "equalize"},
+		{Op: "autocontrast"},
+		{Op: "sharpness", Values: []float64{1.3}},
+		{Op: "affine", Mode: "nearest", Sizes: size, Values: turn},
+		{Op: "affine", Mode: "bilinear", Sizes: size, Values: turn},
+		{Op: "affine", Mode: "bicubic", Sizes: size, Values: turn},
+		{Op: "blur", Sizes: []int{23, 23}, Values: []float64{2, 2}},
+		{Op: "noise", Values: []float64{0, 0.1}},
+	} {
+		b.Run(step.Op+step.Mode, func(b *testing.B) {
+			var s Scratch
+			passes := newTrial(source, levels).add(step).passes(true)
+			for b.Loop() {
+				s.Run(source, passes)
+			}
+		})
+	}
+}
+
+func BenchmarkMix(b *testing.B) {
+	const rows = 64
+	mix := primitive.Mix{Blends: true, Weight: 0.3}
+	for row := range rows {
+		mix.Partners = append(mix.Partners, (row+rows-1)%rows)
+	}
+	for _, dtype := range dtypes[1:] {
+		b.Run(string(dtype), func(b *testing.B) {
+			var s Scratch
+			store := newStore(dtype, primitive.CHW, imagenetMean, imagenetStd)
+			batch := bytes.Repeat(render(&s, seeded(2).image(224, 224, 3), nil, store), rows)
+			for b.Loop() {
+				s.Mix(batch, image.Pt(224, 224), 3, store, &mix, 0, 1)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
+		})
+	}
 }

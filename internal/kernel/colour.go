@@ -10,6 +10,9 @@ func colourRows(m pixel.Image, y int) (red, green, blue []byte) {
 }
 
 func saturate(dst, source pixel.Image, factor float32) {
+	if saturateVectors(dst, source, factor) {
+		return
+	}
 	for y := range source.Height {
 		red, green, blue := colourRows(source, y)
 		newRed, newGreen, newBlue := colourRows(dst, y)
@@ -23,6 +26,9 @@ func saturate(dst, source pixel.Image, factor float32) {
 }
 
 func turnHue(dst, source pixel.Image, turn uint8) {
+	if turnHueVectors(dst, source, turn) {
+		return
+	}
 	for y := range source.Height {
 		red, green, blue := colourRows(source, y)
 		newRed, newGreen, newBlue := colourRows(dst, y)

@@ -15,7 +15,9 @@ func sharpen(dst, source pixel.Image, factor float32) {
 				copy(row, own)
 				continue
 			}
-			sharpenRow(row[1:last], source.Row(channel, y-1), own, source.Row(channel, y+1), factor)
+			if above := source.Row(channel, y-1); !sharpenVectors(row[1:last], above, source.Stride, factor) {
+				sharpenRow(row[1:last], above, own, source.Row(channel, y+1), factor)
+			}
 			row[0], row[last] = own[0], own[last]
 		}
 	}
@@ -34,23 +36,25 @@ func sharpenRow(dst, above, own, below []byte, factor float32) {
 
 // blurrer holds the memory for a blur, whose values are levels with primitive.BlurLevelBits.
 type blurrer struct {
-	x, y  []int16 // weights
-	row   []int16 // one row, between its reflections
-	plane []int16 // the rows after the horizontal pass, between theirs
+	x, y   []int16 // weights
+	row    []int16 // one row, between its reflections
+	plane  []int16 // the rows after the horizontal pass, between theirs
+	inward []int   // the place in row that each value of its left reflection shows
 }
 
 func (b *blurrer) blur(dst, source pixel.Image, blur *primitive.Blur) {
 	b.x, b.y = blur.X.Weights(b.x), blur.Y.Weights(b.y)
 	width, height, stride, left, top := dst.Width, dst.Height, dst.Stride, len(b.x), len(b.y)
 	b.row, b.plane = resize(b.row, stride+2*left), resize(b.plane, stride*(height+2*top))
+	b.inward = resize(b.inward, left)
+	for k := range b.inward {
+		b.inward[k] = left + primitive.Reflect.Fold(k-left, width)
+	}
 	planeRow := func(y int) []int16 { return b.plane[(top+y)*stride:][:width] }
 	for channel := range source.Channels {
 		for y := range height {
 			widen(b.row[left:], source.Row(channel, y))
-			for k := 1; k <= left; k++ {
-				b.row[left-k] = b.row[left+primitive.Reflect.Fold(-k, width)]
-				b.row[left+width-1+k] = b.row[left+primitive.Reflect.Fold(width-1+k, width)]
-			}
+			reflect(b.row[:width+2*left], b.inward)
 			convolve(planeRow(y), b.row, 1, b.x)
 		}
 		for k := 1; k <= top; k++ {
@@ -64,13 +68,27 @@ func (b *blurrer) blur(dst, source pixel.Image, blur *primitive.Blur) {
 	}
 }
 
+// reflect fills both ends of a row. The right one mirrors the left.
+func reflect(row []int16, inward []int) {
+	last := len(row) - 1
+	for k, shown := range inward {
+		row[k], row[last-k] = row[shown], row[last-shown]
+	}
+}
+
 func widen(dst []int16, levels []byte) {
+	if widenVectors(dst, levels) {
+		return
+	}
 	for x, level := range levels {
 		dst[x] = int16(level) << primitive.BlurLevelBits
 	}
 }
 
 func narrow(dst []byte, values []int16) {
+	if narrowVectors(dst, values) {
+		return
+	}
 	for x := range dst {
 		dst[x] = byte((values[x] + 1<<(primitive.BlurLevelBits-1)) >> primitive.BlurLevelBits)
 	}
@@ -78,6 +96,13 @@ func narrow(dst []byte, values []int16) {
 
 // convolve mixes values that lie a step apart. They start with the first tap of the first output.
 func convolve(dst, values []int16, step int, weights []int16) {
+	if len(weights) == 0 {
+		copy(dst, values)
+		return
+	}
+	if convolveVectors(dst, values, step, weights) {
+		return
+	}
 	for x := range dst {
 		centre := x + len(weights)*step
 		own := int32(values[centre])

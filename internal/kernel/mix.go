@@ -58,6 +58,8 @@ func (s *Scratch) mixRange(batch []byte, rowBytes, from, to int, dtype tensor.DT
 }
 
 func blendElements(own, other []byte, dtype tensor.DType, weight float32) {
+	done := blendVectors(own, other, dtype, weight)
+	own, other = own[done:], other[done:]
 	blend := func(own, other float32) float32 { return float32(own*weight) + float32(other*(1-weight)) }
 	if dtype == tensor.Float32 {
 		values := tensor.View[float32](own)

@@ -15,6 +15,8 @@ var (
 	dtypes  = []tensor.DType{tensor.Uint8, tensor.Float32, tensor.Float16, tensor.BFloat16}
 	layouts = []primitive.Layout{primitive.CHW, primitive.HWC}
 
+	levels = newStore(tensor.Uint8, primitive.CHW, nil, nil)
+
 	imagenetMean, imagenetStd = []float32{0.485, 0.456, 0.406}, []float32{0.229, 0.224, 0.225}
 )
 
@@ -58,6 +60,21 @@ func (r random) image(width, height, channels int) pixel.Image {
 	return pixel.Layout(r.noise(make([]byte, pixel.Size(width, height, channels))), width, height, channels)
 }
 
+// picture is an image whose levels often span only a part of their range.
+func (r random) picture(channels int) pixel.Image {
+	width, height := r.size()
+	m := r.image(width, height, channels)
+	darkest, span := r.part(256)
+	if r.IntN(2) == 0 {
+		for i, level := range m.Pix {
+			m.Pix[i] = byte(darkest + int(level)*span>>8)
+		}
+	}
+	return m
+}
+
+func (r random) between(least, most float64) float64 { return least + r.Float64()*(most-least) }
+
 func (r random) part(length int) (from, span int) {
 	from = r.IntN(length)
 	return from, 1 + r.IntN(length-from)
@@ -81,17 +98,17 @@ func (r random) axis(length int, scales, pads bool) primitive.Axis {
 	return a
 }
 
-// passes draws up to three passes that follow one another.
-func (r random) passes(width, height int) []primitive.Resample {
-	passes := make([]primitive.Resample, oneOf(r, 0, 1, 1, 1, 1, 2, 2, 3))
+// passes draws up to three resamples that follow one another.
+func (r random) passes(width, height int) []primitive.Pass {
+	passes := make([]primitive.Pass, oneOf(r, 0, 1, 1, 1, 1, 2, 2, 3))
 	for i := range passes {
 		scales, pads := r.IntN(3) > 0, r.IntN(4) == 0
-		passes[i] = primitive.Resample{
+		passes[i].Resample = primitive.Resample{
 			X: r.axis(width, scales, pads), Y: r.axis(height, scales, pads),
 			Filter: oneOf(r, filters...), Border: oneOf(r, borders...),
 		}
-		r.noise(passes[i].Fill[:])
-		width, height = passes[i].X.Length, passes[i].Y.Length
+		r.noise(passes[i].Resample.Fill[:])
+		width, height = passes[i].Size().X, passes[i].Size().Y
 	}
 	return passes
 }
@@ -116,23 +133,23 @@ func newStore(dtype tensor.DType, layout primitive.Layout, mean, std []float32) 
 }
 
 // tensorSize is the number of bytes that Render writes.
-func tensorSize(source pixel.Image, passes []primitive.Resample, store *primitive.Store) int {
+func tensorSize(source pixel.Image, passes []primitive.Pass, store *primitive.Store) int {
 	if last := len(passes) - 1; last >= 0 {
-		source.Width, source.Height = passes[last].X.Length, passes[last].Y.Length
+		source.Width, source.Height = passes[last].Size().X, passes[last].Size().Y
 	}
 	return source.Width * source.Height * source.Channels * store.DType.Size()
 }
 
-func render(s *Scratch, source pixel.Image, passes []primitive.Resample, store *primitive.Store) []byte {
+func render(s *Scratch, source pixel.Image, passes []primitive.Pass, store *primitive.Store) []byte {
 	dst := make([]byte, tensorSize(source, passes, store))
 	s.Render(dst, source, passes, store)
 	return dst
 }
 
-// fuse absorbs each pass into the one before it where it can.
-func fuse(passes []primitive.Resample) (fused []primitive.Resample) {
+// fuse absorbs each resample into the one before it where it can.
+func fuse(passes []primitive.Pass) (fused []primitive.Pass) {
 	for _, pass := range passes {
-		if len(fused) == 0 || !fused[len(fused)-1].Absorb(&pass) {
+		if len(fused) == 0 || !fused[len(fused)-1].Resample.Absorb(&pass.Resample) {
 			fused = append(fused, pass)
 		}
 	}

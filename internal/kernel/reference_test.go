@@ -3,7 +3,7 @@ package kernel
 import (
 	"bytes"
 	"encoding/json"
-	"image"
+	"slices"
 	"testing"
 
 	"github.com/stoker-ml/stoker/internal/pixel"
@@ -12,131 +12,43 @@ import (
 	"github.com/stoker-ml/stoker/internal/testenv"
 )
 
-// transform is one call of Pillow or torchvision.
-type transform struct {
-	Op, Mode string
-	Sizes    []int
-	Fill     [pixel.MaxChannels]uint8
-}
-
-// recipe is one case, both as testdata/reference.py reads it and as passes.
-type recipe struct {
-	Width, Height, Channels int
-	Pixels                  []byte
-	Steps                   []transform
-	DType                   tensor.DType
-	Layout                  primitive.Layout
-	Mean, Std               []float32
-
-	source pixel.Image
-	store  *primitive.Store
-	passes []primitive.Resample
-}
-
-func newRecipe(source pixel.Image, store *primitive.Store) *recipe {
-	c := &recipe{Width: source.Width, Height: source.Height, Channels: source.Channels, source: source, store: store}
-	c.DType, c.Layout, c.Mean, c.Std = store.DType, store.Layout, store.Mean, store.Std
-	c.Pixels = encode(source, newStore(tensor.Uint8, primitive.HWC, nil, nil))
-	return c
-}
-
-func (c *recipe) size() (width, height int) {
-	if last := len(c.passes) - 1; last >= 0 {
-		return c.passes[last].X.Length, c.passes[last].Y.Length
-	}
-	return c.Width, c.Height
-}
-
-// add appends a step, and returns its pass for the caller to fill in.
-func (c *recipe) add(step transform) *primitive.Resample {
-	c.Steps, c.passes = append(c.Steps, step), append(c.passes, primitive.Identity(c.size()))
-	return &c.passes[len(c.passes)-1]
-}
-
-func (c *recipe) crop(left, top, width, height int) *recipe {
-	c.add(transform{Op: "crop", Sizes: []int{left, top, left + width, top + height}}).Keep(image.Rect(left, top, left+width, top+height))
-	return c
-}
-
-func (c *recipe) resize(width, height int, filter primitive.Filter) *recipe {
-	pass := c.add(transform{Op: "resize", Mode: string(filter), Sizes: []int{width, height}})
-	pass.X.Scaled, pass.X.Length, pass.Y.Scaled, pass.Y.Length, pass.Filter = width, width, height, height, filter
-	return c
-}
-
-func (c *recipe) pad(left, top, right, bottom int, border primitive.Border) *recipe {
-	fill := [pixel.MaxChannels]uint8{7, 255, 130}
-	pass := c.add(transform{Op: "pad", Mode: string(border), Sizes: []int{left, top, right, bottom}, Fill: fill})
-	pass.Keep(image.Rect(-left, -top, pass.X.Length+right, pass.Y.Length+bottom))
-	pass.Border, pass.Fill = border, fill
-	return c
-}
-
-func (c *recipe) flip(op string) *recipe {
-	pass := c.add(transform{Op: op})
-	pass.X.Mirror, pass.Y.Mirror = op == "hflip", op == "vflip"
-	return c
-}
-
-func (r random) recipe() *recipe {
-	width, height := r.size()
-	channels := oneOf(r, 1, 3)
-	c := newRecipe(r.image(width, height, channels), r.store(channels))
-	for range 1 + r.IntN(4) {
-		switch r.IntN(5) {
-		case 0:
-			left, width := r.part(width)
-			top, height := r.part(height)
-			c.crop(left, top, width, height)
-		case 1:
-			c.pad(r.IntN(9), r.IntN(9), r.IntN(9), r.IntN(9), oneOf(r, borders...))
-		case 2:
-			c.flip(oneOf(r, "hflip", "vflip"))
-		default:
-			c.resize(r.length(), r.length(), oneOf(r, filters...))
-		}
-		width, height = c.size()
-	}
-	return c
-}
-
-// usualRecipes are the chains that pipelines are made of.
-func usualRecipes() (recipes []*recipe) {
+// usualTrials are the chains that pipelines are made of.
+func usualTrials() (trials []*trial) {
 	r := seeded(1)
 	photo, icon := r.image(500, 375, 3), r.image(32, 32, 3)
 	store := newStore(tensor.Float32, primitive.CHW, imagenetMean, imagenetStd)
 	for i := range filters {
-		recipes = append(recipes,
-			newRecipe(photo, store).crop(31, 17, 290, 301).resize(224, 224, filters[i]).flip("hflip"),
-			newRecipe(photo, store).resize(341, 256, filters[i]).crop(58, 16, 224, 224).flip("hflip"),
-			newRecipe(icon, store).pad(4, 4, 4, 4, borders[i]).crop(1, 7, 32, 32).flip("hflip"))
+		trials = append(trials,
+			newTrial(photo, store).crop(31, 17, 290, 301).resize(224, 224, filters[i]).add(call{Op: "hflip"}),
+			newTrial(photo, store).resize(341, 256, filters[i]).crop(58, 16, 224, 224).add(call{Op: "hflip"}),
+			newTrial(icon, store).add(call{Op: "pad", Mode: string(borders[i]), Sizes: []int{4, 4, 4, 4}}).crop(1, 7, 32, 32).add(call{Op: "hflip"}))
 	}
-	return recipes
+	return trials
 }
 
-// everyLevelRecipes store each of the 256 levels in each channel.
-func everyLevelRecipes() (recipes []*recipe) {
+// everyLevelTrials store each of the 256 levels in each channel.
+func everyLevelTrials() (trials []*trial) {
 	ramp := new(pixel.Buffer).Image(256, 1, 3)
 	for i := range ramp.Pix {
 		ramp.Pix[i] = byte(i)
 	}
 	for _, dtype := range dtypes {
 		for _, layout := range layouts {
-			recipes = append(recipes,
-				newRecipe(ramp, newStore(dtype, layout, imagenetMean, imagenetStd)),
-				newRecipe(ramp, newStore(dtype, layout, []float32{0, 0, 0}, []float32{1, 1, 1})))
+			trials = append(trials,
+				newTrial(ramp, newStore(dtype, layout, imagenetMean, imagenetStd)),
+				newTrial(ramp, newStore(dtype, layout, []float32{0, 0, 0}, []float32{1, 1, 1})))
 		}
 	}
-	return recipes
+	return trials
 }
 
-func TestEqualsPillowAndTorchvision(t *testing.T) {
+// references runs trials through Pillow and torchvision.
+func references(t *testing.T, trials []*trial) (results [][]byte) {
 	python := testenv.Python(t, "testdata/reference.py")
-	recipes := append(usualRecipes(), everyLevelRecipes()...)
-	for seed := range 600 {
-		recipes = append(recipes, seeded(seed).recipe())
+	for _, c := range trials {
+		c.Pixels = encode(c.source, newStore(tensor.Uint8, primitive.HWC, nil, nil))
 	}
-	request, err := json.Marshal(recipes)
+	request, err := json.Marshal(trials)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,13 +57,68 @@ func TestEqualsPillowAndTorchvision(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var want [][]byte
-	if err := json.Unmarshal(reply, &want); err != nil {
+	if err := json.Unmarshal(reply, &results); err != nil {
 		t.Fatal(err)
 	}
+	return results
+}
+
+func TestEqualsPillowAndTorchvision(t *testing.T) {
+	trials := slices.Concat(usualTrials(), everyLevelTrials())
+	for seed := range 500 {
+		trials = append(trials, seeded(seed).trial(resampleOps), seeded(seed).trial(exactOps))
+	}
 	var s Scratch
-	for i, c := range recipes {
-		got := render(&s, c.source, fuse(c.passes), c.store)
-		requireSame(t, got, want[i], "%dx%dx%d %v to %s %s", c.Width, c.Height, c.Channels, c.Steps, c.DType, c.Layout)
+	for i, want := range references(t, trials) {
+		c := trials[i]
+		requireSame(t, render(&s, c.source, c.passes(true), c.store), want, "%v", c)
+	}
+}
+
+// The images are noise, on which any error in a weight or a position shows the most.
+func TestIsCloseToPillowAndTorchvision(t *testing.T) {
+	const each = 30
+	// Limits are the shares of levels that may differ at all, and by more than 1. The latter are
+	// where a point lies so near the edge of a pixel, or of the image, that it falls on the other side.
+	cases := []struct {
+		op, mode   string
+		near, wide float64
+	}{
+		{"hue", "", 1e-4, 0},
+		{"blur", "", 0.02, 0},
+		{"affine", "bilinear", 0.05, 1e-4},
+		{"affine", "bicubic", 0.05, 1e-4},
+		{"perspective", "nearest", 1e-4, 1e-4},
+		{"perspective", "bilinear", 0.05, 1e-4},
+		{"perspective", "bicubic", 0.05, 1e-4},
+	}
+	var trials []*trial
+	for seed := range each * len(cases) {
+		r := seeded(seed)
+		c := newTrial(r.image(16+r.IntN(100), 16+r.IntN(100), oneOf(r, 1, 3, 3)), levels)
+		step := r.call(cases[seed/each].op, c.size())
+		step.Mode = cases[seed/each].mode
+		trials = append(trials, c.add(step))
+	}
+	var s Scratch
+	results := references(t, trials)
+	for i, limits := range cases {
+		var all, near, wide float64
+		for k, c := range trials[i*each:][:each] {
+			got := render(&s, c.source, c.passes(true), levels)
+			for at, want := range results[i*each+k] {
+				all++
+				if got[at] != want {
+					near++
+				}
+				if max(got[at], want)-min(got[at], want) > 1 {
+					wide++
+				}
+			}
+		}
+		t.Logf("%s %s: %.2g of the levels differ, and %.2g by more than 1", limits.op, limits.mode, near/all, wide/all)
+		if near > limits.near*all || wide > limits.wide*all {
+			t.Errorf("%s %s: the limits are %g and %g", limits.op, limits.mode, limits.near, limits.wide)
+		}
 	}
 }

@@ -52,22 +52,27 @@ func (s *Scratch) Render(dst []byte, source pixel.Image, passes []primitive.Pass
 func (s *Scratch) runToLastChain(source pixel.Image, passes []primitive.Pass) (pixel.Image, []primitive.Resample) {
 	chain := 0
 	for i := range passes {
-		if pass := &passes[i]; pass.Kind != primitive.KindResample {
-			source, chain = s.apply(s.resample(s.trim(source, passes[chain:i])), pass), i+1
+		pass := &passes[i]
+		if pass.Kind == primitive.KindResample {
+			continue
+		}
+		source, chain = s.resample(s.trim(source, passes[chain:i])), i+1
+		if source.Channels > 1 || pass.Kind != primitive.KindSaturation && pass.Kind != primitive.KindHue {
+			result := s.next(pass.Extent, source.Channels)
+			s.apply(result, source, pass)
+			source = result
 		}
 	}
 	return s.trim(source, passes[chain:])
 }
 
 // apply runs a pass that does not resample.
-func (s *Scratch) apply(source pixel.Image, pass *primitive.Pass) pixel.Image {
-	if source.Channels == 1 && (pass.Kind == primitive.KindSaturation || pass.Kind == primitive.KindHue) {
-		return source
-	}
-	dst := s.next(pass.Extent, source.Channels)
+func (s *Scratch) apply(dst, source pixel.Image, pass *primitive.Pass) {
 	switch pass.Kind {
 	case primitive.KindWarp:
-		s.warp(dst, source, &pass.Warp)
+		if !s.vector.warp(dst, source, &pass.Warp) {
+			warp(dst, source, &pass.Warp)
+		}
 	case primitive.KindLookup:
 		lookUpPlanes(dst, source, &pass.Table)
 	case primitive.KindSaturation:
@@ -89,13 +94,29 @@ func (s *Scratch) apply(source pixel.Image, pass *primitive.Pass) pixel.Image {
 	case primitive.KindErase:
 		erase(dst, source, &pass.Erase)
 	}
-	return dst
 }
 
 // next returns memory for a result, apart from that of the one before.
 func (s *Scratch) next(size image.Point, channels int) pixel.Image {
 	s.turn ^= 1
 	return s.results[s.turn].Image(size.X, size.Y, channels)
+}
+
+// joinRows makes each plane one long row, gaps included, if the two images have the same gaps.
+func joinRows(dst, source pixel.Image) (pixel.Image, pixel.Image) {
+	if dst.Stride == source.Stride {
+		length := (dst.Height-1)*dst.Stride + dst.Width
+		dst.Width, dst.Height, source.Width, source.Height = length, 1, length, 1
+	}
+	return dst, source
+}
+
+// joinDenseRows makes each plane one long row, if it has no gaps.
+func joinDenseRows(m pixel.Image) pixel.Image {
+	if m.Stride == m.Width {
+		m.Width, m.Height = m.Width*m.Height, 1
+	}
+	return m
 }
 
 // resize returns n elements of undefined content, in the memory of s if they fit.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"encoding/binary"
+	"slices"
 	"testing"
 
 	"github.com/stoker-ml/stoker/internal/pixel"
@@ -9,7 +10,7 @@ import (
 )
 
 // define runs passes exactly as Taps and Resample are documented, a whole image and one pixel at a time.
-func define(source pixel.Image, passes []primitive.Resample) pixel.Image {
+func define(source pixel.Image, passes []primitive.Pass) pixel.Image {
 	sum := func(taps *primitive.Taps, i int, pixels []byte) byte {
 		total := 1 << (primitive.WeightBits - 1)
 		for k := 0; k < taps.Count && taps.First[i] != primitive.Outside; k++ {
@@ -17,7 +18,8 @@ func define(source pixel.Image, passes []primitive.Resample) pixel.Image {
 		}
 		return byte(min(max(total>>primitive.WeightBits, 0), 255))
 	}
-	for _, pass := range passes {
+	for i := range passes {
+		pass := &passes[i].Resample
 		var xTaps, yTaps primitive.Taps
 		xTaps.Build(pass.X, pass.Filter, pass.Border)
 		yTaps.Build(pass.Y, pass.Filter, pass.Border)
@@ -64,7 +66,7 @@ func encode(m pixel.Image, store *primitive.Store) []byte {
 	return dst
 }
 
-func (r random) job() (pixel.Image, []primitive.Resample, *primitive.Store) {
+func (r random) job() (pixel.Image, []primitive.Pass, *primitive.Store) {
 	width, height := r.size()
 	channels := oneOf(r, 1, 1, 3, 3, 6)
 	return r.image(width, height, channels), r.passes(width, height), r.store(channels)
@@ -84,7 +86,7 @@ func TestResultCanBeTheNextSource(t *testing.T) {
 		source, passes, store := seeded(seed).job()
 		want := render(new(Scratch), source, passes, store)
 		for i := range passes {
-			source = s.Resample(source, passes[i:i+1])
+			source = s.Run(source, passes[i:i+1])
 		}
 		requireSame(t, render(&s, source, nil, store), want, "seed %d: %+v", seed, passes)
 	}
@@ -94,25 +96,37 @@ func TestAbsorbingKeepsTheBytes(t *testing.T) {
 	var s Scratch
 	absorbed := 0
 	for seed := range 2000 {
-		r := seeded(seed)
-		source, passes, store := r.job()
-		if seed%2 == 0 {
-			c := r.recipe()
-			source, passes, store = c.source, c.passes, c.store
-		}
+		source, passes, store := seeded(seed).job()
 		if fused := fuse(passes); len(fused) < len(passes) {
 			absorbed++
 			requireSame(t, render(&s, source, fused, store), render(&s, source, passes, store), "seed %d: %+v", seed, passes)
 		}
 	}
-	if absorbed < 500 {
+	if absorbed < 100 {
 		t.Errorf("only %d chains were shortened", absorbed)
 	}
 }
 
+func TestFusingKeepsTheBytes(t *testing.T) {
+	var s Scratch
+	shortened := 0
+	for seed := range 1500 {
+		c := seeded(seed).trial(slices.Concat(allOps, resampleOps, resampleOps, []string{"brightness", "solarize"}))
+		if fused, plain := c.passes(true), c.passes(false); len(fused) < len(plain) {
+			shortened++
+			before := string(c.source.Pix)
+			requireSame(t, render(&s, c.source, fused, c.store), render(&s, c.source, plain, c.store), "%v", c)
+			requireSame(t, c.source.Pix, []byte(before), "%v wrote to its source", c)
+		}
+	}
+	if shortened < 300 {
+		t.Errorf("only %d recipes were shortened", shortened)
+	}
+}
+
 func TestUsualChainsTakeOnePass(t *testing.T) {
-	for _, c := range usualRecipes() {
-		if n := len(fuse(c.passes)); n != 1 {
+	for _, c := range usualTrials() {
+		if n := len(c.passes(true)); n != 1 {
 			t.Errorf("%v takes %d passes", c.Steps, n)
 		}
 	}
@@ -120,8 +134,9 @@ func TestUsualChainsTakeOnePass(t *testing.T) {
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
 	var s Scratch
-	for seed := range 100 {
-		source, passes, store := seeded(seed).job()
+	for seed := range 200 {
+		c := seeded(seed).trial(allOps)
+		source, passes, store := c.source, c.passes(true), c.store
 		dst := render(&s, source, passes, store)
 		if n := testing.AllocsPerRun(1, func() { s.Render(dst, source, passes, store) }); n > 0 {
 			t.Fatalf("seed %d: %v allocations", seed, n)

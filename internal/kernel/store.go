@@ -26,9 +26,7 @@ func (s *Scratch) store(dst []byte, m pixel.Image, store *primitive.Store) {
 
 // arrange writes the levels of m densely.
 func arrange(dst []byte, m pixel.Image, layout primitive.Layout) {
-	if m.Stride == m.Width {
-		m.Width, m.Height = m.Width*m.Height, 1 // each plane is one long row
-	}
+	m = joinDenseRows(m)
 	if layout == primitive.HWC && m.Channels > 1 {
 		for y := range m.Height {
 			interleave(dst[y*m.Width*m.Channels:], m, y)

@@ -13,11 +13,12 @@ const minStream = 64 << 10
 var encoders = map[tensor.DType]struct {
 	mixDown   func(dst *byte, dstStride, width int, ring []int32, ringStride int, first []int32, weights *int32, count int, mean, std float32, clamp, stream bool)
 	normalize func(dst *byte, levels []byte, mean, std [3]float32, stream bool)
+	blend     func(own []byte, other *byte, ownWeight, otherWeight float32)
 }{
 	tensor.Uint8:    {mixDown: mixDownUint8},
-	tensor.Float32:  {mixDownFloat32, normalizeFloat32},
-	tensor.Float16:  {mixDownFloat16, normalizeFloat16},
-	tensor.BFloat16: {mixDownBFloat16, normalizeBFloat16},
+	tensor.Float32:  {mixDownFloat32, normalizeFloat32, blendFloat32},
+	tensor.Float16:  {mixDownFloat16, normalizeFloat16, blendFloat16},
+	tensor.BFloat16: {mixDownBFloat16, normalizeBFloat16, blendBFloat16},
 }
 
 // streams reports whether to write dst around the cache, which saves reading what is about to be replaced.
@@ -48,5 +49,15 @@ func normalizeVectors(dst, levels []byte, store *primitive.Store, first, channel
 	if stream {
 		storeFence()
 	}
+	return n
+}
+
+// blendVectors does the start of blendElements' work, and returns how many bytes that was.
+func blendVectors(own, other []byte, dtype tensor.DType, weight float32) int {
+	n := len(own) &^ (step*dtype.Size() - 1)
+	if !useAVX2 || n == 0 {
+		return 0
+	}
+	encoders[dtype].blend(own[:n], &other[0], weight, 1-weight)
 	return n
 }

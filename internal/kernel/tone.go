@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"slices"
-
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
 )
@@ -14,8 +12,12 @@ func lookUpPlanes(dst, source pixel.Image, tables *[3][256]uint8) {
 }
 
 func lookUpPlane(dst, source pixel.Image, channel int, table *[256]uint8) {
+	dst, source = joinRows(dst, source)
 	for y := range source.Height {
 		row := dst.Row(channel, y)
+		if lookUpVectors(row, source.Row(channel, y), table) {
+			continue
+		}
 		for x, level := range source.Row(channel, y) {
 			row[x] = table[level]
 		}
@@ -35,9 +37,12 @@ func sumGrey(m pixel.Image) (sum int) {
 	if m.Channels == 1 {
 		m.PlaneStride = 0 // three equal levels are their own luma
 	}
+	m = joinDenseRows(m)
 	for y := range m.Height {
 		red, green, blue := colourRows(m, y)
-		for x := range red {
+		part, done := sumGreyVectors(red, m.PlaneStride)
+		sum += part
+		for x := done; x < len(red); x++ {
 			sum += int(primitive.Luma(red[x], green[x], blue[x]))
 		}
 	}
@@ -53,11 +58,28 @@ func equalize(dst, source pixel.Image) {
 	}
 }
 
+// histogram counts neighbours apart, because they are often equal, and one count would have to wait for the other.
 func histogram(m pixel.Image, channel int) (counts [256]uint32) {
+	var apart [4][256]uint32
+	m = joinDenseRows(m)
 	for y := range m.Height {
-		for _, level := range m.Row(channel, y) {
+		row := m.Row(channel, y)
+		for ; len(row) > 2*len(apart); row = row[2*len(apart):] {
+			apart[0][row[0]]++
+			apart[1][row[1]]++
+			apart[2][row[2]]++
+			apart[3][row[3]]++
+			apart[0][row[4]]++
+			apart[1][row[5]]++
+			apart[2][row[6]]++
+			apart[3][row[7]]++
+		}
+		for _, level := range row {
 			counts[level]++
 		}
+	}
+	for level := range counts {
+		counts[level] += apart[0][level] + apart[1][level] + apart[2][level] + apart[3][level]
 	}
 	return counts
 }
@@ -72,10 +94,12 @@ func autocontrast(dst, source pixel.Image) {
 }
 
 func extremes(m pixel.Image, channel int) (darkest, brightest uint8) {
-	darkest = 255
+	m = joinDenseRows(m)
+	darkest, brightest, done := extremeVectors(m, channel)
 	for y := range m.Height {
-		row := m.Row(channel, y)
-		darkest, brightest = min(darkest, slices.Min(row)), max(brightest, slices.Max(row))
+		for _, level := range m.Row(channel, y)[done:] {
+			darkest, brightest = min(darkest, level), max(brightest, level)
+		}
 	}
 	return darkest, brightest
 }

@@ -32,6 +32,7 @@ type vector struct {
 	ring   []int32
 	held   []int // the block of source rows in each part of the ring
 	bands  []band
+	warper
 }
 
 // band is a range of output rows, and the blocks of source rows that they mix, which fit in the ring together.

@@ -5,6 +5,7 @@ package kernel
 import (
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 // vector declines all work on architectures that have no assembly.
@@ -22,3 +23,25 @@ func (*vector) resample(_, _ pixel.Image, _, _ *primitive.Taps, _ *primitive.Res
 func interleaveVectors([]byte, pixel.Image, int) int { return 0 }
 
 func normalizeVectors(_, _ []byte, _ *primitive.Store, _, _ int) int { return 0 }
+
+func (*vector) warp(_, _ pixel.Image, _ *primitive.Warp) bool { return false }
+
+func blendVectors(_, _ []byte, _ tensor.DType, _ float32) int { return 0 }
+
+func lookUpVectors(_, _ []byte, _ *[256]uint8) bool { return false }
+
+func sumGreyVectors([]byte, int) (sum, done int) { return 0, 0 }
+
+func extremeVectors(pixel.Image, int) (darkest, brightest uint8, done int) { return 255, 0, 0 }
+
+func saturateVectors(_, _ pixel.Image, _ float32) bool { return false }
+
+func turnHueVectors(_, _ pixel.Image, _ uint8) bool { return false }
+
+func sharpenVectors(_, _ []byte, _ int, _ float32) bool { return false }
+
+func widenVectors([]int16, []byte) bool { return false }
+
+func narrowVectors([]byte, []int16) bool { return false }
+
+func convolveVectors(_, _ []int16, _ int, _ []int16) bool { return false }

@@ -14,7 +14,7 @@ const (
 	warpRowShift = 7
 )
 
-func (s *Scratch) warp(dst, source pixel.Image, w *primitive.Warp) {
+func warp(dst, source pixel.Image, w *primitive.Warp) {
 	for y := range dst.Height {
 		for x := range dst.Width {
 			across, down, inside := locate(w, x, y, source.Width, source.Height)

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/stoker-ml/stoker/internal/codec/guard"
+	"github.com/stoker-ml/stoker/internal/testenv/guard"
 )
 
 // standardPaeth is the predictor as section 9.4 defines it.

@@ -6,6 +6,8 @@ package main
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
+	"reflect"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -15,6 +17,7 @@ import (
 const (
 	weightBits = 22 // primitive.WeightBits
 	vector     = 32 // bytes
+	lanes      = 8  // dwords in a vector
 	unroll     = 4  // vectors of dwords in flight, which pack into one of bytes
 )
 
@@ -26,10 +29,25 @@ func main() {
 	for _, format := range floatFormats {
 		mixDown(format)
 		normalize(format)
+		blendElements(format)
 	}
 	pickRows()
 	interleaveRGB()
 	storeFence()
+	lookUpLevels()
+	sumLuma()
+	foldExtremes()
+	saturateRow()
+	turnHueRow()
+	sharpenLevels()
+	widenLevels()
+	convolveValues()
+	narrowValues()
+	locateStepped()
+	for _, taps := range []int{1, 2, 4} {
+		locateProjected(taps)
+		sampleRow(taps)
+	}
 	Generate()
 }
 
@@ -86,6 +104,20 @@ func inMemory(name string) Mem {
 	return basic.Addr
 }
 
+// broadcast fills a vector with the dword at source.
+func broadcast(source Mem) VecVirtual { return op(VBROADCASTSS, source) }
+
+// op emits an instruction whose result is a new vector. Sources are in the assembler's order: op(VPSUBD, b, a) is a - b.
+func op(instruction any, sources ...Op) VecVirtual {
+	v := YMM()
+	var operands []reflect.Value
+	for _, operand := range append(sources, v) {
+		operands = append(operands, reflect.ValueOf(operand))
+	}
+	reflect.ValueOf(instruction).Call(operands) // avo's instructions have several signatures
+	return v
+}
+
 func at(base Register, offset int) Mem { return Mem{Base: base, Disp: offset} }
 
 func indexed(base, index Register) Mem { return Mem{Base: base, Index: index, Scale: 1} }
@@ -138,9 +170,28 @@ func constant(name string, dwords ...uint32) Mem {
 
 // shuffle returns a constant that arranges both halves of a vector alike.
 func shuffle(name string, sources [16]byte) Mem {
-	dwords := make([]uint32, 4)
-	for i := range dwords {
-		dwords[i] = binary.LittleEndian.Uint32(sources[4*i:])
+	quads := make([]uint32, 4)
+	for i := range quads {
+		quads[i] = binary.LittleEndian.Uint32(sources[4*i:])
 	}
-	return constant(name, dwords...)
+	return constant(name, quads...)
 }
+
+func dwords(value int32) Mem { return constant(fmt.Sprintf("splat%08x", uint32(value)), uint32(value)) }
+
+func words(value uint16) Mem { return dwords(int32(value) * 0x1_0001) }
+
+func floats(value float32) Mem { return dwords(int32(math.Float32bits(value))) }
+
+func zeros() VecVirtual {
+	v := YMM()
+	VPXOR(v, v, v)
+	return v
+}
+
+// Predicates of VCMPPS, which are false for NaN.
+const (
+	equal   = U8(0x00)
+	less    = U8(0x11)
+	atLeast = U8(0x1d)
+)

@@ -14,14 +14,16 @@ type format struct {
 	name       string
 	normalized bool
 	pack       func(dwords []VecVirtual) []VecVirtual
+	size       int
+	unpack     func(elements Mem) VecVirtual // to float32
 }
 
 var (
-	uint8Format  = format{"Uint8", false, packBytes}
+	uint8Format  = format{"Uint8", false, packBytes, 1, nil}
 	floatFormats = []format{
-		{"Float32", true, func(values []VecVirtual) []VecVirtual { return values }},
-		{"Float16", true, packFloat16},
-		{"BFloat16", true, packBFloat16},
+		{"Float32", true, func(values []VecVirtual) []VecVirtual { return values }, 4, load},
+		{"Float16", true, packFloat16, 2, func(m Mem) VecVirtual { return op(VCVTPH2PS, m) }},
+		{"BFloat16", true, packBFloat16, 2, func(m Mem) VecVirtual { return op(VPSLLD, U8(16), op(VPMOVZXWD, m)) }},
 	}
 )
 
@@ -119,6 +121,26 @@ func normalize(f format) {
 		VMOVDQA(spare, cycle[2])
 	}
 	repeat(nextLevels, source, vector, end)
+	leave()
+}
+
+func blendElements(f format) {
+	function("blend"+f.name, "func(own []byte, other *byte, ownWeight, otherWeight float32)", "mixes a multiple of 32 elements into own.")
+	own, end := slice("own", 1)
+	other := argument("other")
+	ownWeight, otherWeight := broadcast(inMemory("ownWeight")), broadcast(inMemory("otherWeight"))
+
+	next := here("elements")
+	sums := make([]VecVirtual, unroll)
+	for i := range sums {
+		offset := i * lanes * f.size
+		sums[i] = op(VADDPS, op(VMULPS, otherWeight, f.unpack(at(other, offset))), op(VMULPS, ownWeight, f.unpack(at(own, offset))))
+	}
+	for i, v := range f.pack(sums) {
+		VMOVDQU(v, at(own, i*vector))
+	}
+	ADDQ(I32(f.size*vector), other)
+	repeat(next, own, f.size*vector, end)
 	leave()
 }
 

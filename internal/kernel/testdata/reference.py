@@ -8,6 +8,8 @@ import torch
 from PIL import Image
 from torchvision.transforms import functional as F
 
+FILL = (7, 255, 130)
+
 
 def resize(image, width, height, resample):
     # To save time Pillow takes columns first for some shapes: in 12.3 very tall
@@ -19,17 +21,34 @@ def resize(image, width, height, resample):
 
 
 def apply(image, step):
+    values, fill = step["Values"], FILL[: len(image.getbands())]
     match step["Op"], step["Sizes"]:
         case "crop", box:
             return image.crop(box)
         case "resize", size:
             return resize(image, *size, Image.Resampling[step["Mode"].upper()])
         case "pad", sides:
-            return F.pad(image, sides, tuple(step["Fill"][: len(image.getbands())]), step["Mode"])
+            return F.pad(image, sides, fill, step["Mode"])
         case "hflip", _:
             return F.hflip(image)
         case "vflip", _:
             return F.vflip(image)
+        case ("brightness" | "contrast" | "saturation" | "sharpness" | "hue") as op, _:
+            return getattr(F, "adjust_" + op)(image, *values)
+        case ("equalize" | "autocontrast") as op, _:
+            return getattr(F, op)(image)
+        case "solarize", [threshold]:
+            return F.solarize(image, threshold)
+        case "grayscale", _:
+            return F.rgb_to_grayscale(image, len(image.getbands()))
+        case "blur", kernel:
+            return F.gaussian_blur(image, kernel, values)
+        case ("affine" | "perspective") as op, size:
+            method, resample = Image.Transform[op.upper()], Image.Resampling[step["Mode"].upper()]
+            return image.transform(tuple(size), method, values[: 6 if op == "affine" else 8], resample, fillcolor=fill)
+        case "erase", [left, top, right, bottom]:
+            value = torch.tensor(fill)[:, None, None]
+            return F.to_pil_image(F.erase(F.pil_to_tensor(image), top, left, bottom - top, right - left, value))
 
 
 def run(case):
