@@ -1,0 +1,76 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+func fileEntry(path string, info fs.FileInfo) Entry {
+	return Entry{Location: path, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixNano(), 10)}
+}
+
+func matchFiles(pattern string) ([]Entry, error) {
+	// A file that exists is meant literally, even under a folder named "data [old]".
+	info, err := os.Stat(pattern)
+	if err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a file; to name a folder's files, write a pattern such as %s", pattern, filepath.Join(pattern, "*"))
+	} else if err == nil {
+		return []Entry{fileEntry(pattern, info)}, nil
+	} else if !strings.ContainsAny(pattern, wildcards) {
+		return nil, err
+	}
+	paths, err := filepath.Glob(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pattern, err)
+	}
+	var entries []Entry
+	for _, path := range paths {
+		if hides(filepath.Base(pattern), filepath.Base(path)) {
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		if info.Mode().IsRegular() {
+			entries = append(entries, fileEntry(path, info))
+		}
+	}
+	return entries, nil
+}
+
+type localFile struct {
+	*os.File
+	entry Entry
+}
+
+func openFile(e Entry) (Object, error) {
+	file, err := os.Open(e.Location)
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	return localFile{file, e}, nil
+}
+
+func (f localFile) ReadAt(_ context.Context, p []byte, off int64) (int, error) {
+	n, err := f.File.ReadAt(p, off)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return n, unavailable(err)
+	}
+	// Checking afterwards also catches a write during the read.
+	info, statErr := f.Stat()
+	if statErr != nil {
+		return 0, unavailable(statErr)
+	}
+	if fileEntry(f.entry.Location, info) != f.entry {
+		return 0, unavailable(fmt.Errorf("cannot read %s: %w", f.entry.Location, errChanged))
+	}
+	return n, err
+}

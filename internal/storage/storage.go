@@ -1,0 +1,60 @@
+// Package storage reads files and remote objects alike.
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/stoker-ml/stoker/internal/fault"
+)
+
+// Entry is one version of a file or an object.
+type Entry struct {
+	Location string // may hold secrets: see Redact
+	Size     int64
+	Version  string // the modification time or the ETag
+}
+
+// Object is an open Entry. Many goroutines may read it at once.
+type Object interface {
+	// ReadAt is like io.ReaderAt's. Every error but io.EOF and the context's is source_unavailable.
+	ReadAt(ctx context.Context, p []byte, off int64) (int, error)
+	io.Closer
+}
+
+// Open opens an entry that Expand returned. Reading fails if it has changed since.
+func Open(_ context.Context, e Entry) (Object, error) {
+	return openFile(e)
+}
+
+// ReadAll reads a whole file or object of at most limit bytes.
+func ReadAll(_ context.Context, location string, limit int64) ([]byte, error) {
+	file, err := os.Open(location)
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge(location, limit)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(data)) > limit {
+		return nil, tooLarge(location, limit)
+	}
+	return data, unavailable(err)
+}
+
+func tooLarge(location string, limit int64) error {
+	return fault.Errorf(fault.InvalidPipeline, "%s is larger than the limit of %d bytes", Redact(location), limit)
+}
+
+var errChanged = errors.New("it has changed since the run began")
+
+func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fault.Error{Reason: fault.SourceUnavailable, Err: err}
+}
