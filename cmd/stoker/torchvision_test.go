@@ -38,12 +38,15 @@ func (c *comparisons) add(one comparison, pipeline string, flags ...string) {
 	c.cases = append(c.cases, one)
 }
 
-func (c *comparisons) measure() {
+func (c *comparisons) measure() { c.measureWith("torchvision_reference.py") }
+
+// measureWith runs a script in testdata, which may import that one and add measures of its own.
+func (c *comparisons) measureWith(script string) {
 	input, err := json.Marshal(c.cases)
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	python := testenv.Python(c.t, filepath.Join("testdata", "torchvision_reference.py"))
+	python := testenv.Python(c.t, "-B", filepath.Join("testdata", script))
 	python.Stdin = bytes.NewReader(input)
 	output, err := python.Output()
 	var distances []float64

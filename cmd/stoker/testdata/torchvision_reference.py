@@ -70,6 +70,11 @@ def distribution(case):
         features([row["image"] for row in samples]),
         features([np.asarray(transform(image)) for _ in samples]),
     )
+    return furthest_apart(ours, theirs)
+
+
+def furthest_apart(ours, theirs):
+    """The largest Kolmogorov-Smirnov distance between two lists of features, each with equally many values."""
     distances = []
     for a, b in zip(ours, theirs, strict=True):
         values = np.union1d(a, b)
@@ -84,5 +89,12 @@ def listing(case):
     return sum(a != b for a, b in zip(ours, datasets.ImageFolder(case["Data"]).samples, strict=True))
 
 
-torch.set_num_threads(1)
-print(json.dumps([float(globals()[case["Measure"]](case)) for case in json.load(sys.stdin)]))
+def main(names):
+    """Measures the cases. Another script passes its own names, for their measures and expressions to use."""
+    globals().update(names)
+    torch.set_num_threads(1)
+    print(json.dumps([float(globals()[case["Measure"]](case)) for case in json.load(sys.stdin)]))
+
+
+if __name__ == "__main__":
+    main({})
