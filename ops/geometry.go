@@ -1,9 +1,12 @@
 package ops
 
 import (
+	"fmt"
 	"image"
+	"math"
 	"slices"
 
+	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -28,3 +31,50 @@ func resized(in Field, size image.Point) (Field, error) {
 	}
 	return withSize(in, size), nil
 }
+
+var anySize = image.Pt(tensor.Varies, tensor.Varies)
+
+func sizeOf(in Field) image.Point { return image.Pt(in.Shape[1], in.Shape[0]) }
+
+// Interpolated is the parameter of every step that resizes.
+type Interpolated struct {
+	Filter primitive.Filter `param:"interpolation" default:"bilinear" enum:"nearest,bilinear,bicubic,lanczos" doc:"the filter, as in Pillow"`
+}
+
+// Filled is the parameter of every step that can show what lies outside an image.
+type Filled struct {
+	Fill []int `param:"fill" default:"0" len:"1,3" min:"0" max:"255" doc:"the level or colour outside the image; a mask has 255 there"`
+}
+
+func (f *Filled) pads(in Field, size image.Point) (Field, error) {
+	if len(f.Fill) > 1 && in.Kind == tensor.ImageKind && in.Planes() != len(f.Fill) {
+		return in, &Mistake{Param: "fill", Message: "a colour fill needs an 8-bit RGB image", Suggestion: "give one level"}
+	}
+	return withSize(in, size), nil
+}
+
+func (f *Filled) warps(in Field, size image.Point) (Field, error) {
+	if _, err := f.pads(in, size); err != nil {
+		return in, err
+	}
+	return resized(in, size)
+}
+
+// checkRange checks each pair of bounds in a list.
+func checkRange(name string, bounds []float64) error {
+	for pair := range slices.Chunk(bounds, 2) {
+		if low, high := pair[0], pair[len(pair)-1]; low > high {
+			return &Mistake{Param: name, Message: name + " runs backwards", Suggestion: fmt.Sprintf("write [%v, %v]", high, low)}
+		}
+	}
+	return nil
+}
+
+func placeAnywhere(crop, size image.Point, random *Random) image.Rectangle {
+	top := random.IntN(size.Y - crop.Y + 1)
+	left := random.IntN(size.X - crop.X + 1)
+	return image.Rectangle{Max: crop}.Add(image.Pt(left, top))
+}
+
+// round takes halves to the even side, as Python does.
+func round(x float64) int { return int(math.RoundToEven(x)) }

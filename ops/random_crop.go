@@ -2,10 +2,8 @@ package ops
 
 import (
 	"fmt"
-	"image"
 
 	"github.com/stoker-ml/stoker/internal/fault"
-	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/scene"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
@@ -19,24 +17,20 @@ func init() {
 }
 
 type randomCrop struct {
-	Size        Size             `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the crop's side, or [height, width]"`
-	Padding     []int            `param:"padding" default:"0" len:"1,2,4" min:"0" max:"16384" doc:"pixels added on all sides, as [left and right, top and bottom], or as [left, top, right, bottom]"`
-	PadIfNeeded bool             `param:"pad_if_needed" default:"false" doc:"pad an image that is smaller than the crop"`
-	Fill        []int            `param:"fill" default:"0" len:"1,3" min:"0" max:"255" doc:"the level or colour of constant padding"`
-	Border      primitive.Border `param:"padding_mode" default:"constant" enum:"constant,edge,reflect,symmetric" doc:"what the padding shows"`
+	Size        Size    `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the crop's side, or [height, width]"`
+	Padding     Margins `param:"padding" default:"0" len:"1,2,4" min:"0" max:"16384" doc:"pixels added on all sides, as [left and right, top and bottom], or as [left, top, right, bottom]"`
+	PadIfNeeded bool    `param:"pad_if_needed" default:"false" doc:"pad an image that is smaller than the crop"`
+	Bordered
 }
 
 func (o *randomCrop) Infer(in Field) (Field, error) {
-	if len(o.Fill) > 1 && len(in.Shape) == 3 && in.Shape[2]*in.DType.Size() != len(o.Fill) {
-		return in, &Mistake{Param: "fill", Message: "a colour fill needs an 8-bit RGB image", Suggestion: "give one level"}
-	}
 	if in.Shape.Elements() != tensor.Varies {
 		// The size is known, so a crop that no sample can give is a mistake in the pipeline.
-		if err := o.pad(scene.Blank(image.Pt(in.Shape[1], in.Shape[0]))); err != nil {
+		if err := o.pad(scene.Blank(sizeOf(in))); err != nil {
 			return in, &Mistake{Param: "size", Message: err.Error(), Suggestion: tooSmallAdvice}
 		}
 	}
-	return withSize(in, o.Size.point()), nil
+	return o.pads(in, o.Size.point())
 }
 
 const tooSmallAdvice = "set pad_if_needed: true, or resize first"
@@ -51,8 +45,8 @@ func (o *randomCrop) Describe(img *Image, random *Random) error {
 
 // pad adds the padding, and fails if the crop still does not fit.
 func (o *randomCrop) pad(img *Image) error {
-	crop, sides := o.Size.point(), len(o.Padding)
-	left, top, right, bottom := o.Padding[0], o.Padding[1%sides], o.Padding[2%sides], o.Padding[3%sides]
+	crop := o.Size.point()
+	left, top, right, bottom := o.Padding.sides()
 	if o.PadIfNeeded {
 		// Like torchvision, add the whole shortfall on both sides, so that the image can land anywhere.
 		size := img.Size()

@@ -1,11 +1,9 @@
 package ops
 
 import (
-	"fmt"
+	"cmp"
 	"image"
 	"math"
-
-	"github.com/stoker-ml/stoker/internal/primitive"
 )
 
 func init() {
@@ -23,23 +21,8 @@ type randomResizedCrop struct {
 	Interpolated
 }
 
-// Interpolated is the parameter of every step that resizes.
-type Interpolated struct {
-	Filter primitive.Filter `param:"interpolation" default:"bilinear" enum:"nearest,bilinear,bicubic,lanczos" doc:"the filter, as in Pillow"`
-}
-
 func (o *randomResizedCrop) Check() error {
-	if err := checkRange("scale", o.Scale); err != nil {
-		return err
-	}
-	return checkRange("ratio", o.Ratio)
-}
-
-func checkRange(name string, bounds []float64) error {
-	if bounds[0] > bounds[1] {
-		return &Mistake{Param: name, Message: name + " runs backwards", Suggestion: fmt.Sprintf("write [%v, %v]", bounds[1], bounds[0])}
-	}
-	return nil
+	return cmp.Or(checkRange("scale", o.Scale), checkRange("ratio", o.Ratio))
 }
 
 func (o *randomResizedCrop) Infer(in Field) (Field, error) { return resized(in, o.Size.point()) }
@@ -71,12 +54,3 @@ func (o *randomResizedCrop) box(size image.Point, random *Random) image.Rectangl
 	}
 	return image.Rectangle{Max: crop}.Add(size.Sub(crop).Div(2))
 }
-
-func placeAnywhere(crop, size image.Point, random *Random) image.Rectangle {
-	top := random.IntN(size.Y - crop.Y + 1)
-	left := random.IntN(size.X - crop.X + 1)
-	return image.Rectangle{Max: crop}.Add(image.Pt(left, top))
-}
-
-// round takes halves to the even side, as Python does.
-func round(x float64) int { return int(math.RoundToEven(x)) }

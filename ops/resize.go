@@ -29,9 +29,9 @@ func (o *resize) Check() error {
 
 func (o *resize) Infer(in Field) (Field, error) {
 	if len(o.Size) == 1 && in.Shape.Elements() == tensor.Varies {
-		return resized(in, image.Pt(tensor.Varies, tensor.Varies))
+		return resized(in, anySize)
 	}
-	return resized(in, o.target(image.Pt(in.Shape[1], in.Shape[0])))
+	return resized(in, o.target(sizeOf(in)))
 }
 
 func (o *resize) Describe(img *Image, _ *Random) error {
