@@ -177,7 +177,7 @@ func (l *Loader) Close() error {
 	l.closed = true
 	l.stopStream()
 	l.mutex.Unlock()
-	return typed(errors.Join(l.executor.Close(), l.closeResources()))
+	return typed(errors.Join(l.executor.Close(), l.closeResources(), closeDataset(l.config.Dataset)))
 }
 
 func (l *Loader) closeResources() error {

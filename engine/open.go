@@ -3,10 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 
 	"github.com/stoker-ml/stoker/executor"
 	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/seekindex"
 	"github.com/stoker-ml/stoker/ops"
 )
@@ -22,18 +24,26 @@ func (p *Pipeline) Open(ctx context.Context, options ...Option) (*Loader, error)
 }
 
 func (s *setup) open(ctx context.Context) (*Loader, error) {
-	config := executor.Config{Plan: s.plan}
-	var err error
-	if config.Dataset, err = s.plan.Source.Open(ctx, s.log); err != nil {
+	dataset, err := s.plan.Source.Open(ctx, s.log)
+	if err != nil {
 		return nil, err
 	}
+	loader, err := s.load(dataset)
+	if err != nil {
+		return nil, errors.Join(err, closeDataset(dataset))
+	}
+	return loader, nil
+}
+
+func (s *setup) load(dataset ops.Dataset) (_ *Loader, err error) {
+	config := executor.Config{Plan: s.plan, Dataset: dataset}
 	if config.Sampler, err = order.NewSampler(config.Dataset, s.plan.Sampling, s.plan.Settings.Seed); err != nil {
 		return nil, err
 	}
 	if config.Schedule, err = s.schedule(config.Sampler.EpochSize()); err != nil {
 		return nil, err
 	}
-	if config.Budget, err = s.plan.Budget(s.host(), config.Dataset.Memory()+config.Sampler.Memory()); err != nil {
+	if config.Budget, err = s.budget(dataset, config.Sampler.Memory()); err != nil {
 		return nil, err
 	}
 	if config.Backend, err = s.openBackend(config.Budget); err != nil {
@@ -45,6 +55,21 @@ func (s *setup) open(ctx context.Context) (*Loader, error) {
 		return nil, errors.Join(err, loader.closeResources())
 	}
 	return loader, nil
+}
+
+func (s *setup) budget(dataset ops.Dataset, samplerMemory int64) (plan.Budget, error) {
+	budget, err := s.plan.Budget(s.host(), dataset.Memory()+samplerMemory)
+	if _, fetches := dataset.(ops.Fetcher); fetches {
+		budget.SetAsideReadAhead()
+	}
+	return budget, err
+}
+
+func closeDataset(dataset ops.Dataset) error {
+	if closer, closes := dataset.(io.Closer); closes {
+		return closer.Close()
+	}
+	return nil
 }
 
 func (s *setup) schedule(epochSize int) (order.Schedule, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stoker-ml/stoker/executor"
 	"github.com/stoker-ml/stoker/internal/atomicfile"
 	"github.com/stoker-ml/stoker/internal/seekindex"
+	"github.com/stoker-ml/stoker/ops"
 )
 
 // ScanProgress is how far a scan has come.
@@ -22,7 +23,8 @@ type ScanProgress struct {
 }
 
 // Scan reads and decodes every sample of the source, whatever the rank or the subset, and stores
-// the seek indexes in the user's cache folder. It calls visit after each sample, with nil for a good one.
+// the seek indexes in the user's cache folder, and the source's index file if it names one.
+// It calls visit after each sample, with nil for a good one.
 func (p *Pipeline) Scan(ctx context.Context, visit func(ScanProgress, *SampleError), options ...Option) (ScanProgress, error) {
 	s, err := p.configure(options)
 	if err != nil {
@@ -39,7 +41,13 @@ func (s *setup) scan(ctx context.Context, visit func(ScanProgress, *SampleError)
 	if config.Dataset, err = s.plan.Source.Open(ctx, s.log); err != nil {
 		return progress, err
 	}
-	if config.Budget, err = s.plan.Budget(s.host(), config.Dataset.Memory()); err != nil {
+	defer func() { err = cmp.Or(err, closeDataset(config.Dataset)) }()
+	if writer, writes := config.Dataset.(ops.IndexWriter); writes {
+		if err = writer.WriteIndex(); err != nil {
+			return progress, err
+		}
+	}
+	if config.Budget, err = s.budget(config.Dataset, 0); err != nil {
 		return progress, err
 	}
 	config.Budget.Caches = 0 // each sample comes once

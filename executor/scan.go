@@ -12,33 +12,60 @@ import (
 	"github.com/stoker-ml/stoker/internal/seekindex"
 )
 
-// scanChunk is how many samples make one job of a scan.
-const scanChunk = 512
+// One job of a scan ends at either of these.
+const (
+	scanSamples = 512
+	scanBytes   = 32 << 20
+)
 
 // Scan carries every sample of the dataset up to its decoded pixels. It calls visit for each, in order,
 // with nil for a good one. Complete seek indexes go to indexes, which may be nil.
 func (e *Executor) Scan(ctx context.Context, indexes *seekindex.Writer, visit func(*fault.SampleError)) error {
-	verdicts := make([]error, scanChunk)
-	for first := 0; first < e.Dataset.Len(); first += scanChunk {
-		chunk := verdicts[:min(scanChunk, e.Dataset.Len()-first)]
-		job := e.pool.NewJob()
-		var err error
-		for i := range chunk {
-			err = cmp.Or(err, job.Add(e.Dataset.Cost(first+i), func(worker *jobs.Worker[workspace]) error {
-				chunk[i] = worker.Scratch.examine(ctx, first+i, indexes)
-				return nil
-			}))
+	for run, fetched := range readAhead(ctx, e, e.scanRuns, func(run []int) []int { return run }) {
+		err := fetched.err
+		if err == nil {
+			err = e.scanRun(ctx, run, indexes, visit)
 		}
-		if err = cmp.Or(err, job.Start(), await(ctx, job)); err != nil {
+		if fetched.release(); err != nil {
 			return err
 		}
-		for _, verdict := range chunk {
-			bad, isBad := errors.AsType[*fault.SampleError](verdict)
-			if verdict != nil && !isBad {
-				return verdict
-			}
-			visit(bad)
+	}
+	if ctx.Err() != nil {
+		return &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
+	}
+	return nil
+}
+
+// scanRuns cuts the dataset into jobs.
+func (e *Executor) scanRuns(yield func([]int) bool) {
+	for index := 0; index < e.Dataset.Len(); {
+		var run []int
+		for bytes := int64(0); index < e.Dataset.Len() && len(run) < scanSamples && bytes < scanBytes; index++ {
+			run, bytes = append(run, index), bytes+e.Dataset.Cost(index)
 		}
+		if !yield(run) {
+			return
+		}
+	}
+}
+
+func (e *Executor) scanRun(ctx context.Context, run []int, indexes *seekindex.Writer, visit func(*fault.SampleError)) (err error) {
+	verdicts, job := make([]error, len(run)), e.pool.NewJob()
+	for i, index := range run {
+		err = cmp.Or(err, job.Add(e.Dataset.Cost(index), func(worker *jobs.Worker[workspace]) error {
+			verdicts[i] = worker.Scratch.examine(ctx, index, indexes)
+			return nil
+		}))
+	}
+	if err = cmp.Or(err, job.Start(), await(ctx, job)); err != nil {
+		return err
+	}
+	for _, verdict := range verdicts {
+		bad, isBad := errors.AsType[*fault.SampleError](verdict)
+		if verdict != nil && !isBad {
+			return verdict
+		}
+		visit(bad)
 	}
 	return nil
 }

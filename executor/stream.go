@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"iter"
 	"sync"
 	"sync/atomic"
 
@@ -14,7 +15,7 @@ import (
 
 // Stream is the batches from some position on. It runs ahead of the trainer, also across the end of an epoch.
 //
-//	feed -> the pool -> collect -> the back end -> Next
+//	read ahead -> feed -> the pool -> collect -> the back end -> Next
 type Stream struct {
 	executor *Executor
 	cancel   context.CancelFunc
@@ -40,6 +41,8 @@ type started struct {
 	draft *draft
 	step  order.Step
 	err   error
+	// release lets go of what was read ahead for the draft.
+	release func()
 }
 
 // Start begins to prepare batches.
@@ -61,21 +64,39 @@ func (e *Executor) Start(from order.Position) *Stream {
 func (s *Stream) feed(ctx context.Context, at order.Position, drafts chan<- started) {
 	defer close(drafts)
 	budget := s.executor.Budget
-	for {
+	for step, fetched := range readAhead(ctx, s.executor, s.executor.stepsFrom(at), s.executor.indicesOf) {
 		weight := min(max(s.batchBytes.Load(), budget.Batches/int64(budget.Prefetch)), budget.Batches)
 		if s.room.Acquire(ctx, weight) != nil {
+			fetched.release()
 			return
 		}
-		step := s.executor.Schedule.StepAt(at)
-		draft, err := s.executor.startDraft(ctx, step)
-		if err != nil {
-			drafts <- started{step: step, err: err}
+		next := started{step: step, err: fetched.err, release: fetched.release}
+		if next.err == nil {
+			next.draft, next.err = s.executor.startDraft(ctx, step)
+		}
+		if next.err != nil {
+			drafts <- next
 			return
 		}
-		draft.weight = weight
-		drafts <- started{draft: draft, step: step}
-		at = step.Next
+		next.draft.weight = weight
+		drafts <- next
 	}
+}
+
+func (e *Executor) stepsFrom(at order.Position) iter.Seq[order.Step] {
+	return func(yield func(order.Step) bool) {
+		for step := e.Schedule.StepAt(at); yield(step); {
+			step = e.Schedule.StepAt(step.Next)
+		}
+	}
+}
+
+func (e *Executor) indicesOf(step order.Step) []int {
+	indices := make([]int, step.Slots)
+	for slot := range indices {
+		indices[slot] = e.Sampler.At(step.At.Epoch, e.Schedule.PositionOf(step, slot)).Index
+	}
+	return indices
 }
 
 // collect settles the drafts in order. After a failure it only waits for the workers to leave them.
@@ -90,6 +111,7 @@ func (s *Stream) collect(drafts <-chan started) {
 		if next.err == nil {
 			outcome.batch, outcome.err = next.draft.settle(skipped)
 		}
+		next.release()
 		if outcome.err != nil && fault.ReasonOf(outcome.err) != fault.Interrupted {
 			s.failure.CompareAndSwap(nil, &result{outcome.batch, outcome.err})
 		}

@@ -19,6 +19,7 @@ type NamedField struct {
 }
 
 // Dataset is an open source. Its methods are called from many workers at once.
+// One that is also an io.Closer is closed with its loader.
 type Dataset interface {
 	Len() int
 	// Key names a sample in a way that survives moving the dataset.
@@ -33,6 +34,19 @@ type Dataset interface {
 	Cost(index int) int64
 	// Location identifies the data on this host, and so its stored indexes.
 	Location() string
-	// Memory is the number of bytes that the dataset's own index holds.
+	// Memory is the number of bytes that the dataset's own index and buffers hold.
 	Memory() int64
+}
+
+// Fetcher is a Dataset whose reads are slow enough to be made ahead of the workers.
+type Fetcher interface {
+	// Fetch is called for several batches at once, each on a goroutine of its own, within a share of memory_limit
+	// that is counted by Cost. Until release is called, Read of those samples does not wait. A Read that was not
+	// fetched still works. An error ends the run, so a bad sample is left for Read to report.
+	Fetch(ctx context.Context, indices []int) (release func(), err error)
+}
+
+// IndexWriter is a Dataset that can store its index where the pipeline says. A scan asks it to.
+type IndexWriter interface {
+	WriteIndex() error
 }

@@ -15,6 +15,7 @@ import (
 )
 
 // Path is a file or folder. Decoding makes it absolute, and takes a leading ~/ for the home folder.
+// A location such as s3://bucket/key stays as it is.
 type Path string
 
 // Bytes is an amount of memory, written like 512MiB or 2GB.

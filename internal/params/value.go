@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,8 @@ import (
 	"github.com/stoker-ml/stoker/internal/diag"
 )
 
+var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+://`)
+
 // set decodes node into value, which is the parameter or one of its elements.
 func (p Param) set(value reflect.Value, node *yaml.Node, folder string) error {
 	switch {
@@ -25,6 +28,8 @@ func (p Param) set(value reflect.Value, node *yaml.Node, folder string) error {
 		return nil
 	case node.Tag == Unresolved:
 		return p.wrong(node)
+	case value.Addr().Type().Implements(reflect.TypeFor[Unmarshaler]()):
+		return value.Addr().Interface().(Unmarshaler).UnmarshalParam(reparse(node), folder)
 	case value.Kind() == reflect.Slice:
 		return p.setList(value, reparse(node), folder)
 	case value.Kind() == reflect.Map:
@@ -95,6 +100,10 @@ func (p Param) setScalar(value reflect.Value, node *yaml.Node, folder string) bo
 	text := node.Value
 	switch target := value.Addr().Interface().(type) {
 	case *Path:
+		if urlScheme.MatchString(text) {
+			*target = Path(text)
+			return true
+		}
 		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(text, "~/") {
 			text = filepath.Join(home, text[1:])
 		}

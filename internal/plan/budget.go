@@ -19,6 +19,14 @@ type Budget struct {
 	PerWorker, LargeSamples int64
 	// Caches is for seek indexes and cache steps.
 	Caches int64
+	// ReadAhead is for samples that have been fetched and not yet decoded.
+	ReadAhead int64
+}
+
+// SetAsideReadAhead takes memory from the caches, for a dataset that is fetched ahead of the workers.
+func (b *Budget) SetAsideReadAhead() {
+	b.ReadAhead = min(b.Caches/2, max(minReadAhead, int64(b.Workers)*readAheadPerWorker))
+	b.Caches -= b.ReadAhead
 }
 
 // Host is what this process may use of its machine.
@@ -34,7 +42,10 @@ const (
 	minScratch = 4 << 20
 	// maxScratch keeps a worker from holding on to the buffers of a rare giant.
 	maxScratch = 256 << 20
-	mebibyte   = 1 << 20
+	// A worker gets through readAheadPerWorker in about the time that an object store takes to answer.
+	minReadAhead       = 96 << 20
+	readAheadPerWorker = 32 << 20
+	mebibyte           = 1 << 20
 )
 
 // Budget sizes the buffers for a host, given the memory that the dataset's index takes.

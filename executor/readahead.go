@@ -1,0 +1,89 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/stoker-ml/stoker/ops"
+)
+
+const (
+	// maxFetches bounds the fetches under way when samples are too small for memory to do so.
+	maxFetches = 32
+	// unknownCost stands in for the size of a sample that has not been read yet.
+	unknownCost = 256 << 10
+)
+
+// fetch is the samples of one job, on their way into memory. Its receiver calls release, also after an error.
+type fetch struct {
+	done    chan struct{}
+	err     error
+	release func()
+}
+
+// readAhead yields each job once its samples have been fetched, and meanwhile fetches those of the next.
+// It may end early if ctx does.
+func readAhead[Job any](ctx context.Context, e *Executor, jobs iter.Seq[Job], indicesOf func(Job) []int) iter.Seq2[Job, *fetch] {
+	fetcher, fetches := e.Dataset.(ops.Fetcher)
+	if !fetches {
+		return func(yield func(Job, *fetch) bool) {
+			nothing := &fetch{release: func() {}}
+			jobs(func(job Job) bool { return yield(job, nothing) })
+		}
+	}
+	type queued struct {
+		job Job
+		*fetch
+	}
+	return func(yield func(Job, *fetch) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		queue, room := make(chan queued, maxFetches), semaphore.NewWeighted(max(e.Budget.ReadAhead, 1))
+		go func() {
+			defer close(queue)
+			for job := range jobs {
+				indices := indicesOf(job)
+				weight := e.fetchWeight(indices)
+				if room.Acquire(ctx, weight) != nil {
+					return
+				}
+				queue <- queued{job, startFetch(ctx, fetcher, indices, func() { room.Release(weight) })}
+			}
+		}()
+		for next := range queue {
+			if <-next.done; !yield(next.job, next.fetch) {
+				break
+			}
+		}
+		cancel()
+		for unused := range queue {
+			<-unused.done
+			unused.release()
+		}
+	}
+}
+
+// fetchWeight is a fetch's claim on the memory for reading ahead. One that needs more than all of it runs alone.
+func (e *Executor) fetchWeight(indices []int) (bytes int64) {
+	for _, index := range indices {
+		bytes += cmp.Or(e.Dataset.Cost(index), unknownCost)
+	}
+	return max(min(bytes, e.Budget.ReadAhead), 1)
+}
+
+func startFetch(ctx context.Context, fetcher ops.Fetcher, indices []int, makeRoom func()) *fetch {
+	f := &fetch{done: make(chan struct{}), release: makeRoom}
+	go func() {
+		defer close(f.done)
+		var release func()
+		if release, f.err = fetcher.Fetch(ctx, indices); f.err == nil {
+			f.release = func() {
+				release()
+				makeRoom()
+			}
+		}
+	}()
+	return f
+}

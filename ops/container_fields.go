@@ -1,0 +1,90 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/stoker-ml/stoker/internal/params"
+	"github.com/stoker-ml/stoker/internal/tensor"
+)
+
+// fieldList is a source's fields parameter, in the order written:
+//
+//	fields: {data: [jpg, png], label: cls, caption: {from: txt, kind: text}}
+type fieldList []fieldSpec
+
+// fieldSpec says where one field is stored and what it becomes.
+type fieldSpec struct {
+	Name  string
+	From  []string     `param:"from" doc:"the members, features or columns to look in, of which the first present is read; by default the field's name"`
+	Kind  Kind         `param:"kind" enum:"bytes,text,tensor" doc:"by default tensor for label and with a dtype or a shape, text with a key, and otherwise bytes"`
+	Key   string       `param:"key" doc:"the path to a value inside JSON, such as meta.size.0"`
+	DType tensor.DType `param:"dtype" enum:"bool,uint8,uint16,int64,float16,float32" doc:"a tensor's type; by default int64 for label, and otherwise float32"`
+	Shape []int        `param:"shape" min:"-1" max:"1073741824" doc:"a tensor's shape, with -1 for a length that varies; by default one number"`
+}
+
+// UnmarshalParam reads the mapping from names to declarations.
+func (l *fieldList) UnmarshalParam(node *yaml.Node, folder string) error {
+	if node.Kind != yaml.MappingNode || len(node.Content) == 0 {
+		return params.MistakeAt(node, "fields must map each field's name to where it is stored", "write, for example, {data: jpg, caption: {from: txt, kind: text}}")
+	}
+	*l = nil
+	for pair := range slices.Chunk(node.Content, 2) {
+		field := fieldSpec{Name: pair[0].Value}
+		if slices.Contains([]string{"key", "index", "valid"}, field.Name) {
+			return params.MistakeAt(pair[0], fmt.Sprintf("every batch already has %q", field.Name), "give the field another name")
+		}
+		if err := params.Nested(pair[1], folder, "the field "+field.Name, &field); err != nil {
+			return err
+		}
+		*l = append(*l, field)
+	}
+	return nil
+}
+
+// Check fills in the defaults, which depend on each other.
+func (f *fieldSpec) Check() error {
+	if len(f.From) == 0 {
+		f.From = []string{f.Name}
+	}
+	numeric := f.DType != "" || f.Shape != nil
+	switch {
+	case numeric && f.Kind != "" && f.Kind != tensor.TensorKind:
+		return &Mistake{Param: "kind", Message: fmt.Sprintf("a field of %s has no dtype or shape", f.Kind), Suggestion: "remove them, or write kind: tensor"}
+	case numeric || f.Name == "label":
+		f.Kind = cmp.Or(f.Kind, tensor.TensorKind)
+	case f.Key != "":
+		f.Kind = cmp.Or(f.Kind, tensor.TextKind)
+	default:
+		f.Kind = cmp.Or(f.Kind, tensor.BytesKind)
+	}
+	if f.Kind == tensor.TensorKind && f.Name == "label" {
+		f.DType = cmp.Or(f.DType, tensor.Int64)
+	} else if f.Kind == tensor.TensorKind {
+		f.DType = cmp.Or(f.DType, tensor.Float32)
+	}
+	return nil
+}
+
+// isLabel reports whether this is the field that gives each sample's class.
+func (f *fieldSpec) isLabel() bool {
+	return f.Name == "label" && f.DType == tensor.Int64 && len(f.Shape) == 0
+}
+
+func (f *fieldSpec) field() Field {
+	if f.Kind != tensor.TensorKind {
+		return Field{Kind: f.Kind}
+	}
+	return Field{Kind: f.Kind, DType: f.DType, Shape: append(tensor.Shape{}, f.Shape...)}
+}
+
+func (l fieldList) named() []NamedField {
+	fields := make([]NamedField, len(l))
+	for i := range l {
+		fields[i] = NamedField{l[i].Name, l[i].field()}
+	}
+	return fields
+}
