@@ -99,17 +99,17 @@ func sumLuma(sums *[4]int, red []byte, planeStride int)
 //go:noescape
 func foldExtremes(darkest *[32]uint8, brightest *[32]uint8, levels []byte)
 
-// saturateRow blends pixels, rounded up to 8, from their grey.
+// saturateRow blends pixels, rounded up to 16, from their grey.
 //
 //go:noescape
 func saturateRow(dst *byte, dstPlaneStride int, red []byte, planeStride int, factor float32)
 
-// toHSVRow converts pixels, rounded up to 8, to hue, saturation and value.
+// toHSVRow converts pixels, rounded up to 16, to hue, saturation and value. A grey gets any hue.
 //
 //go:noescape
 func toHSVRow(dst *byte, dstPlaneStride int, red []byte, planeStride int)
 
-// toRGBRow adds turn to the hue of pixels, rounded up to 8, and converts them back.
+// toRGBRow adds turn to the hue of pixels, rounded up to 16, and converts them back.
 //
 //go:noescape
 func toRGBRow(dst *byte, dstPlaneStride int, red []byte, planeStride int, turn int32)
@@ -133,6 +133,16 @@ func convolveValues(dst []int16, centre *int16, step int, weights []int16)
 //
 //go:noescape
 func narrowValues(dst []byte, values *int16)
+
+// drawNormals is primitive.Normal for a multiple of 8 values, from first on.
+//
+//go:noescape
+func drawNormals(dst []float32, key uint64, first int)
+
+// addNormals adds noise to a multiple of 32 levels.
+//
+//go:noescape
+func addNormals(dst *byte, levels []byte, normals *float32, offset float32, scale float32)
 
 // locateStepped writes the records of a row that starts at (u, v).
 //

@@ -95,6 +95,33 @@ func BenchmarkRun(b *testing.B) {
 	}
 }
 
+// BenchmarkViews makes DINO's two global and eight local views of a photo.
+func BenchmarkViews(b *testing.B) {
+	r, store := seeded(2), newStore(tensor.Float32, primitive.CHW, imagenetMean, imagenetStd)
+	photo, dst := r.image(500, 375, 3), make([]byte, 224*224*3*4)
+	var s Scratch
+	var recipe primitive.Recipe
+	for b.Loop() {
+		for view := range 10 {
+			side, span := 96, 100+r.IntN(170)
+			if view < 2 {
+				side, span = 224, 270+r.IntN(105)
+			}
+			recipe.Begin(image.Pt(photo.Width, photo.Height), false, true)
+			recipe.Crop(image.Rect(0, 0, span, span))
+			recipe.Resize(image.Pt(side, side), primitive.Bicubic)
+			recipe.Brightness(r.between(0.6, 1.4))
+			recipe.Contrast(r.between(0.6, 1.4))
+			recipe.Saturation(r.between(0.8, 1.2))
+			recipe.Hue(r.between(-0.1, 0.1))
+			if sigma := r.between(0.1, 2); view%2 == 0 {
+				recipe.Blur(image.Pt(23, 23), sigma, sigma)
+			}
+			s.Render(dst, photo, recipe.Passes, store)
+		}
+	}
+}
+
 func BenchmarkMix(b *testing.B) {
 	const rows = 64
 	mix := primitive.Mix{Blends: true, Weight: 0.3}

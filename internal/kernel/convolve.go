@@ -54,7 +54,7 @@ func (b *blurrer) blur(dst, source pixel.Image, blur *primitive.Blur) {
 	for channel := range source.Channels {
 		for y := range height {
 			widen(b.row[left:], source.Row(channel, y))
-			reflect(b.row[:width+2*left], b.inward)
+			reflectEnds(b.row[:width+2*left], b.inward)
 			convolve(planeRow(y), b.row, 1, b.x)
 		}
 		for k := 1; k <= top; k++ {
@@ -68,8 +68,8 @@ func (b *blurrer) blur(dst, source pixel.Image, blur *primitive.Blur) {
 	}
 }
 
-// reflect fills both ends of a row. The right one mirrors the left.
-func reflect(row []int16, inward []int) {
+// reflectEnds fills both ends of a row. The right one mirrors the left.
+func reflectEnds(row []int16, inward []int) {
 	last := len(row) - 1
 	for k, shown := range inward {
 		row[k], row[last-k] = row[shown], row[last-shown]

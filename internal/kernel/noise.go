@@ -8,13 +8,22 @@ import (
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
-func addNoise(dst, source pixel.Image, noise *primitive.Noise) {
+// draw returns n of a key's normal values, from first on. They are valid until the next draw.
+func (s *Scratch) draw(key uint64, first, n int) []float32 {
+	s.values = resize(s.values, n)
+	for i := drawVectors(s.values, key, first); i < n; i++ {
+		s.values[i] = primitive.Normal(key, first+i)
+	}
+	return s.values
+}
+
+func (s *Scratch) addNoise(dst, source pixel.Image, noise *primitive.Noise) {
 	for channel := range source.Channels {
 		for y := range source.Height {
-			row, first := dst.Row(channel, y), (channel*source.Height+y)*source.Width
-			for x, level := range source.Row(channel, y) {
-				change := noise.Offset + float32(noise.Scale*primitive.Normal(noise.Key, first+x))
-				row[x] = primitive.Truncate(float32(level) + change)
+			row, levels := dst.Row(channel, y), source.Row(channel, y)
+			normals := s.draw(noise.Key, (channel*source.Height+y)*source.Width, source.Width)
+			for x := addNoiseVectors(row, levels, normals, noise); x < len(row); x++ {
+				row[x] = primitive.Truncate(float32(levels[x]) + (noise.Offset + float32(noise.Scale*normals[x])))
 			}
 		}
 	}
@@ -39,31 +48,39 @@ func erase(dst, source pixel.Image, e *primitive.Erase) {
 	}
 }
 
-func eraseStored(dst []byte, size image.Point, channels int, store *primitive.Store, e *primitive.Erase) {
-	if store.DType == tensor.Float32 {
-		eraseElements(tensor.View[uint32](dst), size, channels, store, e)
-	} else {
-		eraseElements(tensor.View[uint16](dst), size, channels, store, e)
-	}
-}
-
-func eraseElements[T uint16 | uint32](dst []T, size image.Point, channels int, store *primitive.Store, e *primitive.Erase) {
+func (s *Scratch) eraseStored(dst []byte, size image.Point, channels int, store *primitive.Store, e *primitive.Erase) {
 	pixelStep, channelStep := 1, size.X*size.Y
 	if store.Layout == primitive.HWC {
 		pixelStep, channelStep = channels, 1
 	}
-	drawn := 0
+	width, height := e.Box.Dx(), e.Box.Dy()
+	s.values = resize(s.values, width)
 	for channel := range channels {
-		element := T(primitive.FloatBits(e.Value[channel], store.DType))
-		for y := e.Box.Min.Y; y < e.Box.Max.Y; y++ {
-			row := dst[channel*channelStep+y*size.X*pixelStep:]
-			for x := e.Box.Min.X; x < e.Box.Max.X; x++ {
-				if e.Random {
-					element = T(primitive.FloatBits(primitive.Normal(e.Key, drawn), store.DType))
-					drawn++
-				}
-				row[x*pixelStep] = element
-			}
+		values := s.values
+		for x := range values {
+			values[x] = e.Value[channel]
 		}
+		for y := range height {
+			if e.Random {
+				values = s.draw(e.Key, (channel*height+y)*width, width)
+			}
+			first := channel*channelStep + ((e.Box.Min.Y+y)*size.X+e.Box.Min.X)*pixelStep
+			storeValues(dst[first*store.DType.Size():], pixelStep, values, store.DType)
+		}
+	}
+}
+
+// storeValues writes elements that lie a step apart.
+func storeValues(dst []byte, step int, values []float32, dtype tensor.DType) {
+	if dtype == tensor.Float32 {
+		elements := tensor.View[float32](dst)
+		for i, value := range values {
+			elements[i*step] = value
+		}
+		return
+	}
+	halves := tensor.View[uint16](dst)
+	for i, value := range values {
+		halves[i*step] = uint16(primitive.FloatBits(value, dtype))
 	}
 }

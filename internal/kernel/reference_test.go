@@ -84,13 +84,12 @@ func TestIsCloseToPillowAndTorchvision(t *testing.T) {
 		op, mode   string
 		near, wide float64
 	}{
-		{"hue", "", 1e-4, 0},
 		{"blur", "", 0.02, 0},
-		{"affine", "bilinear", 0.05, 1e-4},
-		{"affine", "bicubic", 0.05, 1e-4},
+		{"affine", "bilinear", 0.01, 1e-4},
+		{"affine", "bicubic", 0.01, 1e-4},
 		{"perspective", "nearest", 1e-4, 1e-4},
-		{"perspective", "bilinear", 0.05, 1e-4},
-		{"perspective", "bicubic", 0.05, 1e-4},
+		{"perspective", "bilinear", 0.01, 1e-4},
+		{"perspective", "bicubic", 0.01, 1e-4},
 	}
 	var trials []*trial
 	for seed := range each * len(cases) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/primitive"
 )
 
 // A function here that returns a bool reports whether it did the work of its portable namesake.
@@ -84,4 +85,24 @@ func convolveVectors(dst, values []int16, step int, weights []int16) bool {
 		convolveValues(dst, &values[len(weights)*step], step, weights)
 	}
 	return useAVX2
+}
+
+// drawVectors draws the first values, and returns how many that was.
+func drawVectors(dst []float32, key uint64, first int) int {
+	n := len(dst) / lanes * lanes
+	if !useAVX2 || n == 0 {
+		return 0
+	}
+	drawNormals(dst[:n], key, first)
+	return n
+}
+
+// addNoiseVectors does the start of a row, and returns how many levels that was.
+func addNoiseVectors(dst, levels []byte, normals []float32, noise *primitive.Noise) int {
+	n := len(levels) / step * step
+	if !useAVX2 || n == 0 {
+		return 0
+	}
+	addNormals(&dst[0], levels[:n], &normals[0], noise.Offset, noise.Scale)
+	return n
 }

@@ -15,8 +15,9 @@ type Scratch struct {
 	x, y    primitive.Taps
 	results [2]pixel.Buffer // used in turn, so that one result can be the source of the next
 	turn    int
-	levels  []byte // a result in its tensor's order, waiting to be normalized
-	unmixed []byte // a piece of each row of a batch, as it was before a mix
+	levels  []byte    // a result in its tensor's order, waiting to be normalized
+	values  []float32 // a row of noise, or of what replaces an erased row
+	unmixed []byte    // a piece of each row of a batch, as it was before a mix
 
 	portable portable
 	vector   vector
@@ -44,7 +45,7 @@ func (s *Scratch) Render(dst []byte, source pixel.Image, passes []primitive.Pass
 		s.store(dst, s.resample(source, chain), store)
 	}
 	for i := range stored {
-		eraseStored(dst, stored[i].Extent, channels, store, &stored[i].Erase)
+		s.eraseStored(dst, stored[i].Extent, channels, store, &stored[i].Erase)
 	}
 }
 
@@ -90,7 +91,7 @@ func (s *Scratch) apply(dst, source pixel.Image, pass *primitive.Pass) {
 	case primitive.KindBlur:
 		s.blurrer.blur(dst, source, &pass.Blur)
 	case primitive.KindNoise:
-		addNoise(dst, source, &pass.Noise)
+		s.addNoise(dst, source, &pass.Noise)
 	case primitive.KindErase:
 		erase(dst, source, &pass.Erase)
 	}

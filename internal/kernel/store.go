@@ -13,14 +13,17 @@ func (s *Scratch) store(dst []byte, m pixel.Image, store *primitive.Store) {
 		arrange(dst, m, store.Layout)
 		return
 	}
-	s.levels = resize(s.levels, area*m.Channels)
-	arrange(s.levels, m, store.Layout)
+	if store.Layout == primitive.HWC || m.Stride != m.Width {
+		s.levels = resize(s.levels, area*m.Channels)
+		arrange(s.levels, m, store.Layout)
+		m.Pix, m.PlaneStride = s.levels, area
+	}
 	if store.Layout == primitive.HWC {
 		normalize(dst, s.levels, store, 0, m.Channels)
 		return
 	}
 	for channel := range m.Channels {
-		normalize(dst[channel*area*size:], s.levels[channel*area:][:area], store, channel, 1)
+		normalize(dst[channel*area*size:], m.Pix[channel*m.PlaneStride:][:area], store, channel, 1)
 	}
 }
 

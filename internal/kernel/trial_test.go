@@ -15,9 +15,9 @@ var (
 	resampleOps = []string{"crop", "pad", "hflip", "vflip", "resize", "resize"}
 	// exactOps give the reference's bytes.
 	exactOps = slices.Concat(resampleOps, []string{
-		"brightness", "contrast", "saturation", "sharpness", "grayscale", "solarize", "equalize", "autocontrast", "erase", "turn", "shift",
+		"brightness", "contrast", "saturation", "sharpness", "grayscale", "solarize", "equalize", "autocontrast", "erase", "hue", "turn", "shift",
 	})
-	allOps = slices.Concat(exactOps, []string{"hue", "blur", "affine", "perspective", "noise"})
+	allOps = slices.Concat(exactOps, []string{"blur", "affine", "perspective", "noise"})
 
 	fill = []int{7, 255, 130} // also in testdata/reference.py
 )

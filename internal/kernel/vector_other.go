@@ -45,3 +45,7 @@ func widenVectors([]int16, []byte) bool { return false }
 func narrowVectors([]byte, []int16) bool { return false }
 
 func convolveVectors(_, _ []int16, _ int, _ []int16) bool { return false }
+
+func drawVectors([]float32, uint64, int) int { return 0 }
+
+func addNoiseVectors(_, _ []byte, _ []float32, _ *primitive.Noise) int { return 0 }

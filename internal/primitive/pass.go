@@ -11,7 +11,7 @@ const (
 	KindWarp                     // Warp
 	KindLookup                   // Table, which has a row for each plane
 	KindSaturation               // Factor: Blend from each pixel's Luma. One plane stays as it is.
-	KindHue                      // Turn. One plane stays as it is.
+	KindHue                      // Turn, between Pillow's conversions to HSV and back. One plane stays as it is.
 	KindContrast                 // Factor: a lookup in ContrastTable
 	KindEqualize                 // a lookup in each plane's EqualizeTable
 	KindAutocontrast             // a lookup in each plane's AutocontrastTable

@@ -24,7 +24,7 @@ func (r *Recipe) Lookup(table *[3][256]uint8) {
 // Brightness blends from black. Like the other factors, 1 changes nothing.
 func (r *Recipe) Brightness(factor float64) {
 	var table [3][256]uint8
-	blendTable(&table[0], 0, float32(factor))
+	blendTable(&table[0], 0, float32(bounded(factor)))
 	table[1], table[2] = table[0], table[0]
 	r.Lookup(&table)
 }
@@ -42,11 +42,13 @@ func (r *Recipe) Sharpness(factor float64) { r.enhance(KindSharpness, factor) }
 func (r *Recipe) Grayscale() { r.Saturation(0) }
 
 func (r *Recipe) enhance(kind Kind, factor float64) {
-	const largest = 1 << 16 // beyond which no result changes, and within which products fit in int32
 	if float32(factor) != 1 {
-		r.add(&Pass{Kind: kind, Factor: float32(min(max(factor, -largest), largest))})
+		r.add(&Pass{Kind: kind, Factor: float32(bounded(factor))})
 	}
 }
+
+// bounded limits an argument far beyond where levels saturate, since CPUs differ on floats that overflow an integer.
+func bounded(x float64) float64 { return min(max(x, -1<<16), 1<<16) }
 
 // Hue turns colours by a part of the circle, from -0.5 to 0.5. Even 0 rounds them to 8-bit HSV.
 func (r *Recipe) Hue(shift float64) { r.add(&Pass{Kind: KindHue, Turn: uint8(int(shift * 255))}) }
@@ -68,6 +70,7 @@ func (r *Recipe) Blur(kernel image.Point, sigmaX, sigmaY float64) {
 // Noise adds Gaussian noise on a scale where white is 1, rounds to the nearest level, and clips.
 func (r *Recipe) Noise(mean, sigma float64, key uint64) {
 	if mean != 0 || sigma != 0 {
+		mean, sigma = bounded(mean), bounded(sigma)
 		r.add(&Pass{Kind: KindNoise, Noise: Noise{Offset: float32(float64(mean*255) + 0.5), Scale: float32(sigma * 255), Key: key}})
 	}
 }
@@ -85,7 +88,7 @@ func (r *Recipe) Erase(box image.Rectangle, value []float64, noiseKey uint64) {
 	for plane := 0; plane < len(pass.Erase.Value) && len(value) > 0; plane++ {
 		pass.Erase.Value[plane] = float32(value[plane%len(value)])
 		if !r.converted {
-			pass.Erase.Value[plane] = float32(Truncate(pass.Erase.Value[plane]))
+			pass.Erase.Value[plane] = float32(Truncate(float32(bounded(value[plane%len(value)]))))
 		}
 	}
 	if !pass.Erase.Box.Empty() {

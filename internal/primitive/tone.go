@@ -17,16 +17,8 @@ func Blend(base, level uint8, factor float32) uint8 {
 	return Truncate(float32(base) + float32(factor*float32(int32(level)-int32(base))))
 }
 
-// Truncate clamps a value to the levels, and drops its fraction.
-func Truncate(value float32) uint8 {
-	if value >= 255 {
-		return 255
-	}
-	if value > 0 {
-		return uint8(value)
-	}
-	return 0
-}
+// Truncate drops the fraction of a value that fits in int64, and clamps it to the levels.
+func Truncate(value float32) uint8 { return uint8(min(max(int64(value), 0), 255)) }
 
 // ContrastTable blends from an image's mean, given the sum of its pixels' Luma, or of its one plane.
 func ContrastTable(table *[256]uint8, sum, pixels int, factor float32) {

@@ -43,7 +43,7 @@ func newWarp(inverse [9]float64, size image.Point, filter Filter) Warp {
 	for i, entry := range inverse {
 		w.Matrix[i] = float32(entry)
 	}
-	if w.Taps == 1 && isAffine(inverse) && fitsSteps(inverse[:3], size) && fitsSteps(inverse[3:], size) {
+	if w.Taps == 1 && slants(inverse) && fitsSteps(inverse[:3], size) && fitsSteps(inverse[3:], size) {
 		w.Stepped = true
 		for i := range w.Steps {
 			w.Steps[i] = int32(math.Floor(float64(inverse[i]*(1<<StepBits)) + 0.5))
@@ -52,7 +52,10 @@ func newWarp(inverse [9]float64, size image.Point, filter Filter) Warp {
 	return w
 }
 
-func isAffine(m [9]float64) bool { return [3]float64(m[6:]) == [3]float64{0, 0, 1} }
+// slants reports whether a map is affine and does more than scale and move, which is when Pillow uses steps.
+func slants(m [9]float64) bool {
+	return [3]float64(m[6:]) == [3]float64{0, 0, 1} && (m[1] != 0 || m[3] != 0)
+}
 
 // fitsSteps reports whether one row of a matrix stays within int32 all over an output.
 func fitsSteps(row []float64, size image.Point) bool {

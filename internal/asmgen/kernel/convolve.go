@@ -8,17 +8,12 @@ import (
 
 const blurLevelBits = 6 // primitive.BlurLevelBits
 
-// storeWords clamps 16 words to levels.
-func storeWords(v VecVirtual, dst Mem) {
-	VMOVDQU(op(VPERMQ, U8(0b10_00), op(VPACKUSWB, v, v)).AsX(), dst)
-}
-
 func sharpenLevels() {
 	function("sharpenLevels", "func(dst []byte, above *byte, stride int, factor float32)",
 		"sharpens pixels, rounded up to 16. Above is the top left tap of the first.")
 	dst, end := slice("dst", 1)
 	above, stride := argument("above"), argument("stride")
-	factor, zero := broadcast(inMemory("factor")), zeros()
+	factor := broadcast(inMemory("factor"))
 
 	next := here("pixels")
 	own := op(VPMOVZXBW, indexed(above, stride).Offset(1))
@@ -31,12 +26,9 @@ func sharpenLevels() {
 		}
 	}
 	smooth := op(VPMULHUW, words(1<<16/13+1), sum)
-	half := func(unpack any) VecVirtual {
-		return blend(op(VCVTDQ2PS, op(unpack, zero, smooth)), op(VCVTDQ2PS, op(unpack, zero, own)), factor)
-	}
-	storeWords(op(VPACKSSDW, half(VPUNPCKHWD), half(VPUNPCKLWD)), at(dst, 0))
-	ADDQ(U8(vector/2), above)
-	repeat(next, dst, vector/2, end)
+	storeWords(blender(smooth, factor)(own), at(dst, 0))
+	ADDQ(U8(wordLanes), above)
+	repeat(next, dst, wordLanes, end)
 	leave()
 }
 
@@ -48,7 +40,7 @@ func widenLevels() {
 	next := here("levels")
 	VMOVDQU(op(VPSLLW, U8(blurLevelBits), op(VPMOVZXBW, at(source, 0))), at(dst, 0))
 	ADDQ(U8(vector), dst)
-	repeat(next, source, vector/2, end)
+	repeat(next, source, wordLanes, end)
 	leave()
 }
 
@@ -61,7 +53,7 @@ func narrowValues() {
 	next := here("values")
 	storeWords(op(VPMULHRSW, at(source, 0), scale), at(dst, 0))
 	ADDQ(U8(vector), source)
-	repeat(next, dst, vector/2, end)
+	repeat(next, dst, wordLanes, end)
 	leave()
 }
 

@@ -43,6 +43,8 @@ func main() {
 	widenLevels()
 	convolveValues()
 	narrowValues()
+	drawNormals()
+	addNormals()
 	locateStepped()
 	for _, taps := range []int{1, 2, 4} {
 		locateProjected(taps)
@@ -191,7 +193,6 @@ func zeros() VecVirtual {
 
 // Predicates of VCMPPS, which are false for NaN.
 const (
-	equal   = U8(0x00)
 	less    = U8(0x11)
 	atLeast = U8(0x1d)
 )

@@ -23,16 +23,20 @@ func lookUpLevels() {
 		VMOVDQU(difference, differences.Offset(i*row))
 	}
 	rowLength := load(words(row * 0x101))
+	fetch := func(i int) VecVirtual { return op(VBROADCASTI128, differences.Offset(i*row)) }
+	darkRows := make([]VecVirtual, halfRows) // there are registers for only half of the rows
+	for i := range darkRows {
+		darkRows[i] = fetch(i)
+	}
 
 	next := here("levels")
 	levels := load(at(source, 0))
 	index := op(VPAND, words(0x7f7f), levels)
-	pick := func(i int) VecVirtual { return op(VPSHUFB, index, op(VBROADCASTI128, differences.Offset(i*row))) }
-	dark, bright := pick(0), pick(halfRows)
+	dark, bright := op(VPSHUFB, index, darkRows[0]), op(VPSHUFB, index, fetch(halfRows))
 	for i := 1; i < halfRows; i++ {
 		VPSUBB(rowLength, index, index)
-		VPXOR(pick(i), dark, dark)
-		VPXOR(pick(halfRows+i), bright, bright)
+		VPXOR(op(VPSHUFB, index, darkRows[i]), dark, dark)
+		VPXOR(op(VPSHUFB, index, fetch(halfRows+i)), bright, bright)
 	}
 	VMOVDQU(op(VPBLENDVB, levels, bright, dark), at(dst, 0))
 	ADDQ(U8(vector), dst)
@@ -47,11 +51,8 @@ func sumLuma() {
 	total, zero := load(at(sums, 0)), zeros()
 
 	next := here("pixels")
-	greys := make([]VecVirtual, unroll)
-	for i := range greys {
-		greys[i] = luma(loadColours(at(red, i*lanes), stride))
-	}
-	VPADDQ(op(VPSADBW, zero, packBytes(greys)[0]), total, total)
+	first, second := luma(loadColours(at(red, 0), stride)), luma(loadColours(at(red, wordLanes), stride))
+	VPADDQ(op(VPSADBW, zero, op(VPACKUSWB, second, first)), total, total)
 	repeat(next, red, vector, end)
 	VMOVDQU(total, at(sums, 0))
 	leave()
