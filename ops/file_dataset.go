@@ -1,6 +1,9 @@
 package ops
 
 import (
+	"context"
+	"slices"
+
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
@@ -26,4 +29,21 @@ func (d fileDataset) Read(index, field int, into *Array) (err error) {
 	into.Reset(tensor.Int64)
 	Elements[int64](into)[0] = int64(d.Label(index))
 	return nil
+}
+
+// readingAhead makes a dataset a Fetcher if any of its indexes, which number samples as it does, has remote files.
+func readingAhead(dataset Dataset, indexes ...*files.Index) Dataset {
+	if !slices.ContainsFunc(indexes, (*files.Index).Remote) {
+		return dataset
+	}
+	return remoteDataset{dataset, indexes}
+}
+
+type remoteDataset struct {
+	Dataset
+	indexes []*files.Index
+}
+
+func (d remoteDataset) Fetch(ctx context.Context, indices []int) (release func(), err error) {
+	return files.Fetch(ctx, indices, d.indexes...)
 }

@@ -19,7 +19,7 @@ func init() {
 }
 
 type imageFolder struct {
-	Root        params.Path `param:"root" required:"true" doc:"the folder that holds the class folders, or the images themselves"`
+	Root        params.Path `param:"root" required:"true" doc:"the folder that holds the class folders, or the images themselves; a path or an s3:// URL"`
 	Classes     []string    `param:"classes" doc:"the class names in label order; by default the sorted subfolders"`
 	ClassesFile params.Path `param:"classes_file" doc:"a file with those names, one to a line, as stoker classes prints them"`
 }
@@ -57,7 +57,8 @@ func (o *imageFolder) Open(ctx context.Context, log *slog.Logger) (Dataset, erro
 		}
 		folders[i].Label = label
 	}
-	return fileDataset{files.IndexFolders(string(o.Root), folders), classes}, nil
+	index := files.IndexFolders(string(o.Root), folders)
+	return readingAhead(fileDataset{index, classes}, index), nil
 }
 
 func (o *imageFolder) classNames(folders []files.Folder) ([]string, error) {

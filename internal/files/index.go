@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // Index is a compact list of labelled files: one block of text, and 20 bytes for each file.
@@ -14,6 +16,7 @@ type Index struct {
 	root, location string
 	text           string
 	entries        []entry
+	remote         *remote // nil if every file is local
 }
 
 type entry struct {
@@ -31,8 +34,9 @@ func (x *Index) add(start, length, label int) {
 	x.entries = append(x.entries, entry{startLow: uint32(start), startHigh: uint32(start >> 32), length: uint32(length), label: int32(label)})
 }
 
+// learnSizes is the last step in building an index.
 func (x *Index) learnSizes() {
-	if x.Len() > statLimit {
+	if x.findRemote(); x.Remote() || x.Len() > statLimit {
 		return
 	}
 	for i := range x.entries {
@@ -59,14 +63,17 @@ func IndexFolders(root string, folders []Folder) *Index {
 		}
 	}
 	x.learnSizes()
+	x.adoptListing(folders)
 	return x
 }
 
 // Len is the number of files.
 func (x *Index) Len() int { return len(x.entries) }
 
-// Key is a file's path under the root.
-func (x *Index) Key(i int) string {
+// Key is a file's path under the root, or its URL without any secrets.
+func (x *Index) Key(i int) string { return storage.Redact(x.name(i)) }
+
+func (x *Index) name(i int) string {
 	e := &x.entries[i]
 	return x.text[int(e.startHigh)<<32|int(e.startLow):][:e.length]
 }
@@ -78,15 +85,19 @@ func (x *Index) Label(i int) int { return int(x.entries[i].label) }
 func (x *Index) Cost(i int) int64 { return int64(x.entries[i].size.Load()) }
 
 // Location is the folder or the list that was indexed.
-func (x *Index) Location() string { return x.location }
+func (x *Index) Location() string { return storage.Redact(x.location) }
 
 // Memory is the number of bytes that the index holds.
 func (x *Index) Memory() int64 {
-	return int64(len(x.text) + cap(x.entries)*int(unsafe.Sizeof(entry{})))
+	bytes := len(x.text) + cap(x.entries)*int(unsafe.Sizeof(entry{}))
+	if x.Remote() {
+		bytes += len(x.remote.stamps) * int(unsafe.Sizeof(storage.Stamp(0)))
+	}
+	return int64(bytes)
 }
 
 func (x *Index) appendPath(path []byte, i int) []byte {
-	key := x.Key(i)
+	key := x.name(i)
 	if !filepath.IsAbs(key) {
 		path = append(append(path, x.root...), filepath.Separator)
 	}

@@ -8,14 +8,22 @@ import (
 	"syscall"
 
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // MaxFileSize is the most that one sample's file may hold.
 const MaxFileSize = 1 << 30
 
 // ReadFile returns a file's bytes, in buffer if they fit there.
-// It uses bare system calls because os.File doubles the cost of a small file, and allocates.
 func (x *Index) ReadFile(i int, buffer []byte) ([]byte, error) {
+	if x.Remote() && x.isRemote(i) {
+		return x.readRemote(i, buffer)
+	}
+	return x.readLocal(i, buffer)
+}
+
+// readLocal uses bare system calls because os.File doubles the cost of a small file, and allocates.
+func (x *Index) readLocal(i int, buffer []byte) ([]byte, error) {
 	buffer = x.appendPath(buffer[:0], i)
 	file, err := openFile(buffer)
 	if err != nil {
@@ -52,9 +60,9 @@ func (x *Index) ReadFile(i int, buffer []byte) ([]byte, error) {
 // classify blames the sample, unless the fault lies with the process or the whole file system.
 func (x *Index) classify(err error) error {
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
-		return fault.Errorf(fault.SourceUnavailable, "cannot open a file under %s: %w; raise the limit with ulimit -n", x.root, err)
+		return fault.Errorf(fault.SourceUnavailable, "cannot open a file under %s: %w; raise the limit with ulimit -n", storage.Redact(x.root), err)
 	}
-	if _, rootErr := os.Stat(x.root); rootErr != nil {
+	if _, rootErr := os.Stat(x.root); rootErr != nil && !storage.IsRemote(x.root) {
 		return fault.Errorf(fault.SourceUnavailable, "the dataset is gone: %w", rootErr)
 	}
 	return fault.Unreadable.Errorf("%v", err)

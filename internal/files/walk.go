@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // Formats that cannot be decoded are listed too, so that such files are reported rather than silently left out.
@@ -36,15 +37,25 @@ type Folder struct {
 	Name         string
 	Count, Label int
 
-	keys string // each followed by keyEnd
+	keys    string // each followed by keyEnd
+	objects []object
 }
 
 // ListImages lists the images of each subfolder of root, in torchvision's order.
 // If no subfolder has any, root itself is the only folder, named ".".
 func ListImages(ctx context.Context, root string, log *slog.Logger) ([]Folder, error) {
-	folders, err := listClasses(ctx, root, log)
+	var source tree = diskTree(root)
+	if storage.IsS3(root) {
+		source = bucketTree(storage.Join(root, ""))
+	} else if storage.IsRemote(root) {
+		return nil, fault.Errorf(fault.InvalidPipeline, "%s: a web server cannot be listed; name the images in a list, for file_list", storage.Redact(root))
+	}
+	folders, err := listClasses(ctx, source, log)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if fault.ReasonOf(err) == fault.InvalidPipeline {
+		return nil, err
 	}
 	if err != nil {
 		return nil, fault.Errorf(fault.SourceUnavailable, "cannot list the images: %w", err)
@@ -55,13 +66,16 @@ func ListImages(ctx context.Context, root string, log *slog.Logger) ([]Folder, e
 	return folders, nil
 }
 
-func listClasses(ctx context.Context, root string, log *slog.Logger) ([]Folder, error) {
-	resolved, err := filepath.EvalSymlinks(root)
-	if err != nil {
-		return nil, err
-	}
-	top := &directory{resolved: resolved}
-	subfolders, err := top.read()
+// tree is the folders under a root.
+type tree interface {
+	// top reads the root alone. Its subfolders are sorted.
+	top(ctx context.Context) (root *directory, subfolders []*directory, err error)
+	// walk reads a subfolder and everything below it.
+	walk(ctx context.Context, d *directory) ([]*directory, error)
+}
+
+func listClasses(ctx context.Context, source tree, log *slog.Logger) ([]Folder, error) {
+	top, subfolders, err := source.top(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +84,7 @@ func listClasses(ctx context.Context, root string, log *slog.Logger) ([]Folder, 
 	group.SetLimit(parallelListings)
 	for i, subfolder := range subfolders {
 		group.Go(func() error {
-			found, err := subfolder.walk(ctx)
+			found, err := source.walk(ctx, subfolder)
 			folders[i] = gather(subfolder.key, found)
 			return err
 		})
@@ -98,15 +112,17 @@ func listClasses(ctx context.Context, root string, log *slog.Logger) ([]Folder, 
 func gather(name string, directories []*directory) Folder {
 	slices.SortFunc(directories, func(a, b *directory) int { return cmp.Compare(a.key, b.key) })
 	var keys strings.Builder
+	var objects []object
 	count := 0
 	for _, d := range directories {
 		for _, image := range d.images {
 			keys.WriteString(path.Join(d.key, image))
 			keys.WriteByte(keyEnd)
 		}
-		count, d.images = count+len(d.images), nil
+		objects = append(objects, d.objects...)
+		count, d.images, d.objects = count+len(d.images), nil, nil
 	}
-	return Folder{Name: name, Count: count, keys: keys.String()}
+	return Folder{Name: name, Count: count, keys: keys.String(), objects: objects}
 }
 
 type directory struct {
@@ -114,10 +130,31 @@ type directory struct {
 	key      string // the path under the root, with forward slashes
 	resolved string // the path without symbolic links
 	images   []string
+	objects  []object // in a bucket, one for each image
 }
 
-// walk reads d and everything below it.
-func (d *directory) walk(ctx context.Context) ([]*directory, error) {
+func ignored(name string) bool {
+	return strings.HasPrefix(name, ".") || slices.Contains(systemFolders, name)
+}
+
+func isImage(name string) bool {
+	return slices.Contains(imageSuffixes, strings.ToLower(path.Ext(name)))
+}
+
+// diskTree is a local folder's path.
+type diskTree string
+
+func (t diskTree) top(context.Context) (*directory, []*directory, error) {
+	resolved, err := filepath.EvalSymlinks(string(t))
+	if err != nil {
+		return nil, nil, err
+	}
+	root := &directory{resolved: resolved}
+	subfolders, err := root.read()
+	return root, subfolders, err
+}
+
+func (diskTree) walk(ctx context.Context, d *directory) ([]*directory, error) {
 	found := []*directory{d}
 	for i := 0; i < len(found) && ctx.Err() == nil; i++ {
 		below, err := found[i].read()
@@ -135,10 +172,10 @@ func (d *directory) read() ([]*directory, error) {
 	var below []*directory
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, ".") || slices.Contains(systemFolders, name) {
+		if ignored(name) {
 			continue
 		}
-		if !entry.IsDir() && slices.Contains(imageSuffixes, strings.ToLower(filepath.Ext(name))) {
+		if !entry.IsDir() && isImage(name) {
 			d.images = append(d.images, name)
 		} else if resolved, isFolder := d.enter(entry); isFolder {
 			below = append(below, &directory{parent: d, key: path.Join(d.key, name), resolved: resolved})

@@ -55,7 +55,17 @@ func Expand(ctx context.Context, patterns []string) ([]Entry, error) {
 	return slices.Concat(found...), nil
 }
 
-func match(_ context.Context, pattern string) ([]Entry, error) {
+func match(ctx context.Context, pattern string) ([]Entry, error) {
+	if IsS3(pattern) && strings.ContainsAny(pattern, wildcards) {
+		return matchObjects(ctx, pattern)
+	}
+	if IsRemote(pattern) {
+		if strings.Contains(Redact(pattern), "*") {
+			return nil, fault.Errorf(fault.InvalidPipeline, "%s: a web server cannot be listed; write a range such as {000..127}", Redact(pattern))
+		}
+		entry, err := lookUp(ctx, pattern)
+		return []Entry{entry}, err
+	}
 	entries, err := matchFiles(pattern)
 	return entries, unavailable(err)
 }

@@ -70,7 +70,7 @@ func (f localFile) ReadAt(_ context.Context, p []byte, off int64) (int, error) {
 		return 0, unavailable(statErr)
 	}
 	if fileEntry(f.entry.Location, info) != f.entry {
-		return 0, unavailable(fmt.Errorf("cannot read %s: %w", f.entry.Location, errChanged))
+		return 0, changed(f.entry.Location)
 	}
 	return n, err
 }

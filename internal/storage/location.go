@@ -1,18 +1,25 @@
 package storage
 
 import (
+	"net/url"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
 
-var (
-	remotePrefix = regexp.MustCompile(`^(?i:s3|https?)://`)
-	userInfo     = regexp.MustCompile(`^([^/]*//)[^/?#]*@`)
-)
+// userInfo also matches a password that has an unescaped slash, as secret keys often do.
+var userInfo = regexp.MustCompile(`^([^/]*//)(?:[^/?#]*@|[^/?#:\[]*:\d*[^\d/?#].*@)`)
 
 // IsRemote reports whether a location is an s3://, http:// or https:// URL.
 func IsRemote(location string) bool {
-	return strings.Contains(location[:min(len(location), len("https://"))], "://") && remotePrefix.MatchString(location)
+	return IsS3(location) || hasScheme(location, "http://") || hasScheme(location, "https://")
+}
+
+// IsS3 tells apart the remote locations that can be listed. Their path is a literal key, with no escapes.
+func IsS3(location string) bool { return hasScheme(location, "s3://") }
+
+func hasScheme(location, scheme string) bool {
+	return len(location) >= len(scheme) && strings.EqualFold(location[:len(scheme)], scheme)
 }
 
 // Redact removes a URL's user, password and query, so that it is safe in logs, keys and errors.
@@ -23,11 +30,43 @@ func Redact(location string) string {
 	if strings.Contains(location, "@") {
 		location = userInfo.ReplaceAllString(location, "$1")
 	}
-	if end := strings.IndexAny(location, "?#"); end >= 0 && !isS3(location) {
-		return location[:end]
-	}
+	location, _ = cutQuery(location)
 	return location
 }
 
-// isS3 tells apart the remote locations whose path is a literal key, with no query and no escapes.
-func isS3(location string) bool { return strings.EqualFold(location[:2], "s3") }
+func cutQuery(location string) (path, query string) {
+	cut := strings.IndexAny(location, "?#")
+	if IsS3(location) { // where # is a letter, and a bare ? a letter or a wildcard
+		if cut = strings.Index(location, "?"); !strings.Contains(location[cut+1:], "X-Amz-") {
+			cut = -1
+		}
+	}
+	if cut < 0 {
+		return location, ""
+	}
+	return location[:cut], location[cut:]
+}
+
+// Join locates a file by its path under a folder. A URL's query applies to everything under it.
+func Join(folder, name string) string {
+	if !IsRemote(folder) {
+		return filepath.Join(folder, name)
+	}
+	if name = strings.TrimPrefix(name, "./"); !IsS3(folder) {
+		name = (&url.URL{Path: name}).EscapedPath()
+	}
+	folder, query := cutQuery(folder)
+	return strings.TrimSuffix(folder, "/") + "/" + name + query
+}
+
+// Dir is the folder that holds a location.
+func Dir(location string) string {
+	if !IsRemote(location) {
+		return filepath.Dir(location)
+	}
+	path, query := cutQuery(location)
+	if cut := strings.LastIndex(path, "/"); cut > strings.Index(path, "//")+1 {
+		path = path[:cut]
+	}
+	return path + query
+}

@@ -26,11 +26,22 @@ type Object interface {
 
 // Open opens an entry that Expand returned. Reading fails if it has changed since.
 func Open(_ context.Context, e Entry) (Object, error) {
-	return openFile(e)
+	if !IsRemote(e.Location) {
+		return openFile(e)
+	}
+	s, err := readSettings()
+	if err != nil {
+		return nil, err
+	}
+	return remoteObject{e, s}, nil
 }
 
 // ReadAll reads a whole file or object of at most limit bytes.
-func ReadAll(_ context.Context, location string, limit int64) ([]byte, error) {
+func ReadAll(ctx context.Context, location string, limit int64) ([]byte, error) {
+	if IsRemote(location) {
+		data, _, err := Download(ctx, location, 0, limit, nil)
+		return data, err
+	}
 	file, err := os.Open(location)
 	if err != nil {
 		return nil, unavailable(err)
@@ -46,11 +57,16 @@ func ReadAll(_ context.Context, location string, limit int64) ([]byte, error) {
 	return data, unavailable(err)
 }
 
+// ErrTooLarge is matched by the error for a file or an object past the limit that its reader set.
+var ErrTooLarge = errors.New("larger than the limit")
+
 func tooLarge(location string, limit int64) error {
-	return fault.Errorf(fault.InvalidPipeline, "%s is larger than the limit of %d bytes", Redact(location), limit)
+	return fault.Errorf(fault.InvalidPipeline, "%s is %w of %d bytes", Redact(location), ErrTooLarge, limit)
 }
 
-var errChanged = errors.New("it has changed since the run began")
+func changed(location string) error {
+	return fault.Errorf(fault.SourceUnavailable, "%s has changed since the run began", Redact(location))
+}
 
 func unavailable(err error) error {
 	if err == nil {

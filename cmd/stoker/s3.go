@@ -1,0 +1,3 @@
+package main
+
+import _ "github.com/stoker-ml/stoker/s3" // for s3:// paths
