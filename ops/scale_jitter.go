@@ -23,6 +23,8 @@ func (*scaleJitter) Infer(in Field) (Field, error) { return resized(in, anySize)
 func (o *scaleJitter) Describe(img *Image, random *Random) error {
 	size := img.Size()
 	scale := scaleToFit(size, o.Size.point()) * random.Uniform(o.Scale[0], o.Scale[1])
-	img.Resize(image.Pt(max(int(float64(size.X)*scale), 1), max(int(float64(size.Y)*scale), 1)), o.Filter)
+	// Rounding to float32 first keeps a side that should be whole from falling just short.
+	scaled := func(side int) int { return max(int(float32(float64(side)*scale)), 1) }
+	img.Resize(image.Pt(scaled(size.X), scaled(size.Y)), o.Filter)
 	return nil
 }

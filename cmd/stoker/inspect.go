@@ -95,8 +95,13 @@ func classesCommand() *cobra.Command {
 func opsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "ops [OP]", Short: "List the sources and operators, or describe one", Args: cobra.MaximumNArgs(1)}
 	markdown := command.Flags().Bool("markdown", false, "print the whole reference page")
+	schema := command.Flags().Bool("schema", false, "print the JSON Schema of pipeline files, for editors")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		switch {
+		case *schema:
+			encoded, err := reference.JSONSchema()
+			fmt.Printf("%s\n", encoded)
+			return err
 		case *markdown:
 			fmt.Print(reference.Markdown())
 		case len(args) == 0:

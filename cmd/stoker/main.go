@@ -29,6 +29,8 @@ var exitStatuses = map[engine.Reason]int{
 	engine.Interrupted:       130,
 }
 
+//go:generate sh -c "go run . ops --markdown >../../docs/reference.md"
+
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, and the checkpoint is still saved
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -52,7 +54,7 @@ func execute(ctx context.Context) error {
 	if build, known := debug.ReadBuildInfo(); known {
 		root.Version = build.Main.Version
 	}
-	root.AddCommand(runCommand(), checkCommand(), explainCommand(), scanCommand(), classesCommand(), opsCommand(), initCommand())
+	root.AddCommand(runCommand(), checkCommand(), explainCommand(), previewCommand(), scanCommand(), classesCommand(), opsCommand(), initCommand())
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	command, err := root.ExecuteContextC(ctx)
