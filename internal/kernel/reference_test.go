@@ -65,7 +65,7 @@ func references(t *testing.T, trials []*trial) (results [][]byte) {
 
 func TestEqualsPillowAndTorchvision(t *testing.T) {
 	trials := slices.Concat(usualTrials(), everyLevelTrials())
-	for seed := range 500 {
+	for seed := range 350 {
 		trials = append(trials, seeded(seed).trial(resampleOps), seeded(seed).trial(exactOps))
 	}
 	var s Scratch

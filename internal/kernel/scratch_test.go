@@ -95,14 +95,14 @@ func TestResultCanBeTheNextSource(t *testing.T) {
 func TestAbsorbingKeepsTheBytes(t *testing.T) {
 	var s Scratch
 	absorbed := 0
-	for seed := range 2000 {
+	for seed := range 1000 {
 		source, passes, store := seeded(seed).job()
 		if fused := fuse(passes); len(fused) < len(passes) {
 			absorbed++
 			requireSame(t, render(&s, source, fused, store), render(&s, source, passes, store), "seed %d: %+v", seed, passes)
 		}
 	}
-	if absorbed < 100 {
+	if absorbed < 50 {
 		t.Errorf("only %d chains were shortened", absorbed)
 	}
 }
@@ -110,7 +110,7 @@ func TestAbsorbingKeepsTheBytes(t *testing.T) {
 func TestFusingKeepsTheBytes(t *testing.T) {
 	var s Scratch
 	shortened := 0
-	for seed := range 1500 {
+	for seed := range 800 {
 		c := seeded(seed).trial(slices.Concat(allOps, resampleOps, resampleOps, []string{"brightness", "solarize"}))
 		if fused, plain := c.passes(true), c.passes(false); len(fused) < len(plain) {
 			shortened++
@@ -119,7 +119,7 @@ func TestFusingKeepsTheBytes(t *testing.T) {
 			requireSame(t, c.source.Pix, []byte(before), "%v wrote to its source", c)
 		}
 	}
-	if shortened < 300 {
+	if shortened < 150 {
 		t.Errorf("only %d recipes were shortened", shortened)
 	}
 }

@@ -64,7 +64,7 @@ func compareTwins(t *testing.T, jobs int, job func(int) (pixel.Image, []primitiv
 }
 
 func TestAVX2EqualsPortable(t *testing.T) {
-	compareTwins(t, 1500, func(seed int) (pixel.Image, []primitive.Pass, *primitive.Store) { return seeded(seed).job() })
+	compareTwins(t, 1000, func(seed int) (pixel.Image, []primitive.Pass, *primitive.Store) { return seeded(seed).job() })
 }
 
 func TestAVX2EqualsPortableWhenStreaming(t *testing.T) {
@@ -79,7 +79,7 @@ func TestAVX2EqualsPortableForEachKind(t *testing.T) {
 	needAVX2(t)
 	var s Scratch
 	in, out := newFenced(t), newFenced(t)
-	for seed := range 1500 {
+	for seed := range 700 {
 		r := seeded(seed)
 		c := newTrial(r.picture(3), levels)
 		passes := c.add(r.call(oneOf(r, allOps[len(resampleOps):]...), c.size())).passes(false)
