@@ -3,8 +3,7 @@
 package gpu
 
 import (
-	"bytes"
-	"image"
+	"fmt"
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/kernel"
@@ -14,89 +13,58 @@ import (
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
-// These bound pinned memory and the traffic on the bus. Past them the CPU resamples, to the same bytes.
-const (
-	// maxShrink is the most that one window may have of pixels for each of its output's.
-	maxShrink = 8
-	// meanShrink is the same for the whole of a batch that stages more than smallBatch bytes.
-	meanShrink = 4
-	smallBatch = 8 << 20
-)
-
 // assembly is a batch from its first sample until the device has copied its staging. Then it is reused.
 type assembly struct {
-	backend *backend
-	slots   int
-	staging staging
-	// rendered has an entry for each slot of each output.
-	rendered [][]rendered
-	// taps is each slot's scratch memory.
-	taps []primitive.Taps
+	backend   *backend
+	slots     int
+	staging   staging
+	programs  [][]program // for each image of each output
+	compilers []compiler  // for each slot
 
 	// Finish sets the rest, for the stream worker.
-	delivery *delivery
-	recipes  []recipe
-	samples  []stagedSample
-}
-
-type rendered struct {
-	data []byte
-	size extent
-}
-
-// recipe says how the device makes an output: by a job if that has rows, or else by a copy from the staging.
-type recipe struct {
-	job    renderJob
-	offset int
+	scheduler scheduler
+	delivery  *delivery
+	recipes   []recipe
 }
 
 func (a *assembly) reset(b *backend, slots int) {
 	a.backend, a.slots = b, slots
 	a.staging.reset()
-	a.rendered = zeroed(a.rendered, len(b.spec.Stores))
+	a.scheduler.staging, a.scheduler.maxScratch = &a.staging, b.maxScratch
+	a.compilers = resize(a.compilers, slots)
+	a.programs, a.recipes = resize(a.programs, len(b.spec.Stores)), resize(a.recipes, len(b.spec.Stores))
 	for output, store := range b.spec.Stores {
-		if store != nil {
-			a.rendered[output] = make([]rendered, slots*max(store.Views, 1))
+		a.recipes[output].reset()
+		a.programs[output] = resize(a.programs[output], slots*viewsOf(store))
+		for i := range a.programs[output] {
+			a.programs[output][i].size = extent{}
 		}
 	}
-	a.taps = slices.Grow(a.taps[:0], slots)[:slots]
-	a.recipes = zeroed(a.recipes, len(b.spec.Stores))
 }
 
-func (a *assembly) Canvas(own *pixel.Buffer, width, height, channels int) pixel.Image {
-	size, outputArea := pixel.Size(width, height, channels), int(a.backend.outputArea.Load())
-	if width*height > maxShrink*outputArea || a.staging.size()+size > min(len(a.staging.pinned), a.budget(outputArea*channels)) {
-		return own.Image(width, height, channels)
+// viewsOf is the number of images in a row of an output.
+func viewsOf(store *primitive.Store) int {
+	if store == nil {
+		return 0
 	}
-	_, memory := a.staging.reserve(size)
-	return pixel.Layout(memory, width, height, channels)
+	return max(store.Views, 1)
 }
 
-// budget is how many bytes of windows to stage, for outputs of the given size.
-func (a *assembly) budget(outputSize int) int { return max(meanShrink*outputSize*a.slots, smallBatch) }
-
-func (a *assembly) Render(scratch *kernel.Scratch, index, output int, source pixel.Image, passes []primitive.Pass) {
-	store, size := a.backend.spec.Stores[output], passes[len(passes)-1].Size()
-	data := make([]byte, size.X*size.Y*source.Channels*store.DType.Size())
-	scratch.Render(data, source, passes, store)
-	a.rendered[output][index] = rendered{data, extent{size.X, size.Y, source.Channels}}
+func (a *assembly) Render(scratch *kernel.Scratch, image, output int, source pixel.Image, passes []primitive.Pass) {
+	store, size, p := a.backend.spec.Stores[output], passes[len(passes)-1].Size(), &a.programs[output][image]
+	*p = program{size: extent{size.X, size.Y, source.Channels}, steps: p.steps[:0]}
+	a.backend.noteArea(output, area(size))
+	staged, rest := a.handOver(scratch, source, passes)
+	a.compilers[image/viewsOf(store)].compile(p, &a.staging, staged, rest, store.DType)
 }
 
 func (a *assembly) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primitive.Mix) (plan.Delivery, error) {
 	b, d := a.backend, newDelivery(a.backend, outputs)
-	a.staging.reserve(1)
-	for output, t := range outputs {
-		data := t.Data
-		if store := b.spec.Stores[output]; store != nil && byteSize(t) > 0 {
-			data = a.collate(rows, output, t)
-			for i := 0; mixes != nil && i < len(mixes[output]); i++ {
-				size := a.rendered[output][rows[0]].size
-				new(kernel.Scratch).Mix(data, image.Pt(size.width, size.height), size.planes, store, &mixes[output][i], 0, 1)
-			}
-		}
-		a.recipes[output].offset, outputs[output].Data = int(add(&a.staging, data[:byteSize(t)])), nil
+	err := a.stageOutputs(rows, outputs, mixes)
+	if err == nil {
+		err = b.outputs.admit(d.size)
 	}
-	if err := b.outputs.admit(d.size); err != nil {
+	if err != nil {
 		a.Discard()
 		return nil, b.blame(err)
 	}
@@ -105,26 +73,66 @@ func (a *assembly) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primiti
 	return d, nil
 }
 
-func (a *assembly) collate(rows []int, output int, t tensor.Tensor) []byte {
-	store := a.backend.spec.Stores[output]
-	views, element := max(store.Views, 1), store.DType.Size()
-	data := bytes.Repeat(tensor.Bytes([]uint32{store.Padding})[:element], byteSize(t)/element)
-	shape := t.Shape[1+min(store.Views, 1):]
-	for i := range len(rows) * views {
-		r, to := a.rendered[output][rows[i/views]*views+i%views], data[i*len(data)/len(rows)/views:]
-		if !store.Ragged {
-			copy(to, r.data)
+func (a *assembly) stageOutputs(rows []int, outputs []tensor.Tensor, mixes [][]primitive.Mix) error {
+	for output, t := range outputs {
+		outputs[output].Data = nil
+		r, store := &a.recipes[output], a.backend.spec.Stores[output]
+		if store == nil || byteSize(t) == 0 {
+			r.offset = int(add(&a.staging, t.Data[:byteSize(t)]))
 			continue
 		}
-		height, width, pixelSize := shape[len(shape)-2], shape[len(shape)-1], element
-		if store.Layout == primitive.HWC {
-			height, width, pixelSize = shape[0], shape[1], element*r.size.planes
+		size, err := a.gatherPrograms(rows, output, t)
+		if err != nil {
+			return err
 		}
-		for line, n := 0, r.size.width*pixelSize; line*n < len(r.data); line++ {
-			copy(to[(line/r.size.height*height+line%r.size.height)*width*pixelSize:], r.data[line*n:][:n])
+		a.scheduler.schedule(r, size, store)
+		if mixes == nil {
+			continue
+		}
+		for i := range mixes[output] {
+			mix := &mixes[output][i]
+			if len(mix.Partners) != len(a.scheduler.programs) || store.DType == tensor.Uint8 {
+				return fmt.Errorf("a mix of %d rows does not suit output %d, which is %s %s", len(mix.Partners), output, t.DType, t.Shape)
+			}
+			r.mixes = append(r.mixes, a.scheduler.stageMix(mix, size, store))
 		}
 	}
-	return data
+	return nil
+}
+
+// gatherPrograms gives the scheduler an output's images, and returns the size of each in the tensor.
+// It checks that, because a kernel that writes out of bounds would ruin the trainer's context too.
+func (a *assembly) gatherPrograms(rows []int, output int, t tensor.Tensor) (extent, error) {
+	store, s := a.backend.spec.Stores[output], &a.scheduler
+	views := viewsOf(store)
+	size := a.programs[output][rows[0]*views].size
+	if store.Ragged {
+		size.width, size.height = paddedSize(t.Shape, store)
+	}
+	fills := size.width*size.height*size.planes*store.DType.Size()*len(rows)*views == byteSize(t)
+	s.programs = s.programs[:0]
+	for _, slot := range rows {
+		for view := range views {
+			p := &a.programs[output][slot*views+view]
+			within := p.size.planes == size.planes && p.size.width <= size.width && p.size.height <= size.height
+			if !fills || !within || !store.Ragged && p.size != size {
+				return size, fmt.Errorf("slot %d of output %d was not rendered at the size of the batch", slot, output)
+			}
+			s.programs = append(s.programs, p)
+		}
+	}
+	return size, nil
+}
+
+// paddedSize finds an image's size in a batch's shape. A mask has no dimension for channels.
+func paddedSize(shape tensor.Shape, store *primitive.Store) (width, height int) {
+	if shape = shape[1:]; store.Views > 1 {
+		shape = shape[1:]
+	}
+	if store.Layout == primitive.HWC && len(shape) > 2 {
+		shape = shape[:len(shape)-1]
+	}
+	return shape[len(shape)-1], shape[len(shape)-2]
 }
 
 func (a *assembly) Discard() {
@@ -132,9 +140,5 @@ func (a *assembly) Discard() {
 	a.backend.assemblies.put(a)
 }
 
-// zeroed returns n zero items, in the memory of s if they fit.
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
-}
+// resize returns n items, and keeps those of s for the memory that they own.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

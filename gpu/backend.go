@@ -20,6 +20,10 @@ const (
 
 	// streamWorkers lets one batch be copied while a second is rendered and a third waits for the trainer.
 	streamWorkers = 3
+
+	// A stream worker's scratch memory is at most scratchLimit, and one part in scratchShare of the device's.
+	scratchLimit = 128 << 20
+	scratchShare = 64
 )
 
 // Count returns the number of visible devices, or why there are none.
@@ -41,6 +45,7 @@ func Open(ordinal int, spec plan.BackendSpec) (plan.Backend, error) {
 		spec:       spec,
 		queue:      make(chan *assembly, spec.Prefetch),
 		hostCopies: make([]shelf[[]byte], len(spec.Stores)),
+		imageAreas: make([]atomic.Int64, len(spec.Stores)),
 	}
 	if ordinal < 0 || ordinal >= count {
 		return nil, fmt.Errorf("there is no %s: the number of visible CUDA devices is %d", b.name, count)
@@ -59,8 +64,9 @@ type backend struct {
 	name    string
 	spec    plan.BackendSpec
 	context cuda.Context
-	module  cuda.Module
-	render  cuda.Kernel
+	module  module
+	// maxScratch bounds the scratch memory of each stream worker.
+	maxScratch int
 
 	queue   chan *assembly
 	workers sync.WaitGroup
@@ -68,8 +74,7 @@ type backend struct {
 
 	assemblies shelf[assembly]
 	hostCopies []shelf[[]byte] // for each output
-	// outputArea is the most pixels that a single pass has made, by which Canvas judges a window.
-	outputArea atomic.Int64
+	imageAreas []atomic.Int64  // for each output, the most pixels that an image has had
 
 	failure atomic.Pointer[error]
 	closing sync.Once
@@ -92,6 +97,7 @@ func (b *backend) attach(ordinal int) error {
 	if err != nil {
 		return err
 	}
+	b.maxScratch = min(scratchLimit, memory/scratchShare)
 	b.context, err = device.Retain()
 	b.outputs.init(b.context, memory, b.spec.Prefetch)
 	return err
@@ -99,13 +105,7 @@ func (b *backend) attach(ordinal int) error {
 
 // start loads the kernels and starts the stream workers.
 func (b *backend) start() error {
-	err := b.context.Do(func() (err error) {
-		if b.module, err = cuda.LoadModule(renderPTX); err != nil {
-			return err
-		}
-		b.render, err = b.module.Kernel("render")
-		return err
-	})
+	err := b.context.Do(b.module.load)
 	for i := 0; i < streamWorkers && err == nil; i++ {
 		err = b.startWorker()
 	}

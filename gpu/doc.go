@@ -2,4 +2,4 @@
 // batches in device memory. It loads NVIDIA's driver at run time, and needs nothing else.
 package gpu
 
-//go:generate go run ./internal/genptx kernels/render.cu kernels/render.ptx
+//go:generate go run ./internal/genptx kernels/module.cu kernels/module.ptx

@@ -172,7 +172,7 @@ func TestFinishRefusesSizesThatDisagree(t *testing.T) {
 			for slot, side := range sides {
 				a.Render(new(kernel.Scratch), slot, 0, a.Canvas(new(pixel.Buffer), 12, 12, 3), shrink(12, side))
 			}
-			_, err = a.Finish(ascending(2), classifierOutputs(2, 8, make([]byte, 16)))
+			_, err = a.Finish(ascending(2), classifierOutputs(2, 8, make([]byte, 16)), nil)
 			expect(t, err, fault.Internal, "not rendered at the size of the batch")
 		}
 		check(t, b.Close())

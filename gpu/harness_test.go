@@ -131,9 +131,9 @@ func fill(random *rand.Rand, m pixel.Image) pixel.Image {
 	return m
 }
 
-func shrink(window, side int) []primitive.Resample {
+func shrink(window, side int) []primitive.Pass {
 	axis := primitive.Axis{Span: window, Scaled: side, Length: side}
-	return []primitive.Resample{{X: axis, Y: axis, Filter: primitive.Bilinear}}
+	return []primitive.Pass{{Resample: primitive.Resample{X: axis, Y: axis, Filter: primitive.Bilinear}}}
 }
 
 func ascending(n int) []int {
@@ -172,7 +172,7 @@ func submit(b *backend, seed uint64, window, side int) (d plan.Delivery, want []
 		a.Render(&scratch, slot, 0, source, shrink(window, side))
 		labels[slot] = random.Int64()
 	}
-	d, err = a.Finish(ascending(slots), classifierOutputs(slots, side, tensor.Bytes(labels)))
+	d, err = a.Finish(ascending(slots), classifierOutputs(slots, side, tensor.Bytes(labels)), nil)
 	return d, [][]byte{images, tensor.Bytes(labels)}, err
 }
 

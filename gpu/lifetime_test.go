@@ -20,10 +20,10 @@ type trainer struct {
 	t       *testing.T
 	context cuda.Context
 	stream  cuda.Stream
-	reads   []read
+	reads   []download
 }
 
-type read struct {
+type download struct {
 	got  cuda.Pinned
 	want []byte
 }
@@ -43,12 +43,12 @@ func newTrainer(t *testing.T, ownStream bool) *trainer {
 func (r *trainer) consume(d plan.Delivery, want [][]byte) (address uint64) {
 	outputs, err := d.Wait()
 	check(r.t, err)
-	download := bind[func([]byte, uint64, int, cuda.Stream) int32](r.t, "cuMemcpyDtoHAsync_v2")
+	queueCopy := bind[func([]byte, uint64, int, cuda.Stream) int32](r.t, "cuMemcpyDtoHAsync_v2")
 	check(r.t, r.context.Do(func() error {
 		got, err := cuda.AllocatePinned(len(want[0]))
 		check(r.t, err)
-		r.reads = append(r.reads, read{got, want[0]})
-		if status := download(got, outputs[0].DevicePointer, len(got), r.stream); status != 0 {
+		r.reads = append(r.reads, download{got, want[0]})
+		if status := queueCopy(got, outputs[0].DevicePointer, len(got), r.stream); status != 0 {
 			r.t.Errorf("cuMemcpyDtoHAsync: error %d", status)
 		}
 		return nil

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// Unreleased batches may take one part in memoryShare of the device,
+	// Unreleased batches and scratch images may take one part in memoryShare of the device,
 	// and the trainer may always keep spareBatches beyond those that are prefetched.
 	memoryShare  = 4
 	spareBatches = 4
@@ -39,6 +39,7 @@ type outputPool struct {
 
 	mutex          sync.Mutex
 	batches, bytes int      // finished and not yet released
+	scratch        int      // the bytes that stream workers hold
 	idle           []*block // oldest first
 	holders        int      // the blocks in existence, and the back end until it closes
 	closed         bool
@@ -53,7 +54,7 @@ func (p *outputPool) init(context cuda.Context, deviceMemory, prefetch int) {
 func (p *outputPool) admit(size int) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.batches >= p.minBatches && p.bytes+size > p.maxBytes {
+	if p.batches >= p.minBatches && p.scratch+p.bytes+size > p.maxBytes {
 		return fault.Errorf(fault.OutOfMemory, "%s, which is the limit: call Release on each batch when done with it", p.usage())
 	}
 	p.batches, p.bytes = p.batches+1, p.bytes+size
@@ -68,7 +69,18 @@ func (p *outputPool) dismiss(size int) {
 }
 
 func (p *outputPool) usage() string {
-	return fmt.Sprintf("%d unreleased batches take %s of device memory", p.batches, humanize.IBytes(uint64(p.bytes)))
+	return fmt.Sprintf("%d unreleased batches take %s of device memory, and scratch images %s",
+		p.batches, humanize.IBytes(uint64(p.bytes)), humanize.IBytes(uint64(p.scratch)))
+}
+
+// growScratch is grow for a stream worker's scratch memory, which counts against the cap.
+func (p *outputPool) growScratch(scratch *cuda.Memory, size int) error {
+	before := scratch.Size
+	err := p.grow(scratch, size)
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.scratch += scratch.Size - before
+	return err
 }
 
 // acquire returns a block that may be written after its released event. Even with an error,
@@ -84,12 +96,18 @@ func (p *outputPool) acquire(size int) (*block, error) {
 	if err := b.released.Wait(); err != nil {
 		return b, err
 	}
-	if err := b.memory.Grow(size); err != nil {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		return b, fmt.Errorf("%w (%s)", err, p.usage())
+	return b, p.grow(&b.memory, size)
+}
+
+// grow grows idle memory, or says what else takes up the device. The context must be current.
+func (p *outputPool) grow(memory *cuda.Memory, size int) error {
+	err := memory.Grow(size)
+	if err == nil {
+		return nil
 	}
-	return b, nil
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return fmt.Errorf("%w (%s)", err, p.usage())
 }
 
 // choose returns the block that was released first, or an empty one.

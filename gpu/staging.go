@@ -51,6 +51,9 @@ func (s *staging) reserve(size int) (offset int, memory []byte) {
 
 // add stages a copy of items, which hold no pointers, and returns its offset.
 func add[T any](s *staging, items []T) uint64 {
+	if len(items) == 0 {
+		return 0
+	}
 	var item T
 	data := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(item)))
 	offset, memory := s.reserve(len(data))
@@ -85,4 +88,6 @@ func (s *staging) gather() error {
 // withHeadroom makes growth stop soon: freeing the outgrown memory can stall the whole device.
 func withHeadroom(size int) int { return size + size/4 }
 
-func roundUp(size, unit int) int { return (size + unit - 1) / unit * unit }
+func divideUp(size, unit int) int { return (size + unit - 1) / unit }
+
+func roundUp(size, unit int) int { return divideUp(size, unit) * unit }

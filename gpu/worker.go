@@ -4,6 +4,7 @@ package gpu
 
 import (
 	"cmp"
+	"unsafe"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
 )
@@ -13,7 +14,9 @@ type worker struct {
 	backend *backend
 	stream  cuda.Stream
 	// input is the device's copy of the staging.
-	input            cuda.Memory
+	input cuda.Memory
+	// scratch holds images between steps.
+	scratch          cuda.Memory
 	copied, finished cuda.Event
 }
 
@@ -54,7 +57,7 @@ func (w *worker) open() (err error) {
 }
 
 func (w *worker) close() error {
-	return cmp.Or(w.input.Free(), w.copied.Destroy(), w.finished.Destroy(), w.stream.Destroy())
+	return cmp.Or(w.input.Free(), w.scratch.Free(), w.copied.Destroy(), w.finished.Destroy(), w.stream.Destroy())
 }
 
 func (w *worker) serve(a *assembly) {
@@ -85,6 +88,9 @@ func (w *worker) abandon(err error) error {
 // enqueue gives the stream all of a batch's work. The copy comes first, so that it never waits for the trainer.
 func (w *worker) enqueue(a *assembly) (err error) {
 	b, d := w.backend, a.delivery
+	if err := w.fitScratch(a.recipes); err != nil {
+		return err
+	}
 	if err := w.upload(&a.staging); err != nil {
 		return err
 	}
@@ -99,8 +105,10 @@ func (w *worker) enqueue(a *assembly) (err error) {
 		return err
 	}
 	d.place()
-	if err := w.produce(a); err != nil {
-		return err
+	for output := range a.recipes {
+		if err := w.produce(&a.recipes[output], d.memory(output)); err != nil {
+			return err
+		}
 	}
 	return w.stream.Record(w.finished)
 }
@@ -110,7 +118,7 @@ func (w *worker) upload(s *staging) error {
 		return err
 	}
 	if s.size() > w.input.Size {
-		if err := w.input.Grow(len(s.pinned)); err != nil {
+		if err := w.backend.outputs.grow(&w.input, len(s.pinned)); err != nil {
 			return err
 		}
 	}
@@ -120,15 +128,43 @@ func (w *worker) upload(s *staging) error {
 	return w.stream.Record(w.copied)
 }
 
-// produce queues the making of each output from the device's copy of the staging.
-func (w *worker) produce(a *assembly) (err error) {
-	for output := 0; output < len(a.recipes) && err == nil; output++ {
-		recipe, to := &a.recipes[output], a.delivery.memory(output)
-		if recipe.job.rows > 0 {
-			err = recipe.job.launch(w.backend.render, w.stream, w.input, to)
-		} else {
-			err = w.stream.Copy(to, w.input.Slice(recipe.offset, to.Size))
+// fitScratch makes room for the output that needs most, since outputs take turns.
+func (w *worker) fitScratch(recipes []recipe) error {
+	size := 0
+	for i := range recipes {
+		size = max(size, recipes[i].scratch)
+	}
+	if size <= w.scratch.Size {
+		return nil
+	}
+	return w.backend.outputs.growScratch(&w.scratch, max(size, min(withHeadroom(size), w.backend.maxScratch)))
+}
+
+// produce queues the making of an output from the device's copy of the staging.
+func (w *worker) produce(r *recipe, to cuda.Memory) (err error) {
+	run := func(kernel kernelID, grid cuda.Grid, job unsafe.Pointer) {
+		if err == nil {
+			err = w.backend.module.kernels[kernel].Launch(w.stream, grid, job)
 		}
+	}
+	switch {
+	case r.render.rows > 0:
+		job := &r.render
+		job.staging, job.output = w.input.Pointer, to.Pointer
+		run(renderKernel, gridOf(int(job.width)*int(job.height), min(int(job.rows), cuda.MaxGridHeight)), unsafe.Pointer(job))
+	case len(r.launches) > 0:
+		r.job.staging, r.job.scratch, r.job.output = w.input.Pointer, w.scratch.Pointer, to.Pointer
+		for _, l := range r.launches {
+			r.job.steps = l.steps
+			run(l.kernel, l.grid, unsafe.Pointer(&r.job))
+		}
+	default:
+		err = w.stream.Copy(to, w.input.Slice(r.offset, to.Size))
+	}
+	for i := range r.mixes {
+		job := &r.mixes[i]
+		job.staging, job.output = w.input.Pointer, to.Pointer
+		run(mixKernel, gridOf(int(job.rowLength), 1), unsafe.Pointer(job))
 	}
 	return err
 }

@@ -18,7 +18,7 @@ import (
 
 // Code that is optimized runs the kernels fast enough. Misalignment, which the host would forgive, traps.
 var flags = []string{
-	"-std=c++17", "-O2", "-Wall", "-Werror", "-shared", "-fPIC", "-fno-strict-aliasing", "-ffp-contract=off",
+	"-std=c++17", "-O2", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-shared", "-fPIC", "-fno-strict-aliasing", "-ffp-contract=off",
 	"-fsanitize=alignment", "-fsanitize-undefined-trap-on-error",
 }
 

@@ -36,13 +36,16 @@ func (m Module) Kernel(name string) (kernel Kernel, err error) {
 	return kernel, err
 }
 
-// Launch queues the kernel on a grid of width by height blocks. The driver copies the argument before it returns.
-func (k Kernel) Launch(stream Stream, width, height, threads int, argument unsafe.Pointer) error {
+// Grid is the blocks of a launch, and the threads in each.
+type Grid struct{ X, Y, Z, Threads int }
+
+// Launch queues the kernel. The driver copies the argument before it returns.
+func (k Kernel) Launch(stream Stream, grid Grid, argument unsafe.Pointer) error {
 	var pinner runtime.Pinner
 	pinner.Pin(argument)
 	defer pinner.Unpin()
 	const sharedMemory, extra = 0, 0
-	return cuLaunchKernel.call(uintptr(k), uintptr(width), uintptr(height), 1, uintptr(threads), 1, 1,
+	return cuLaunchKernel.call(uintptr(k), uintptr(grid.X), uintptr(grid.Y), uintptr(grid.Z), uintptr(grid.Threads), 1, 1,
 		sharedMemory, uintptr(stream), uintptr(unsafe.Pointer(&argument)), extra)
 }
 

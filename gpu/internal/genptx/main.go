@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A fused multiply-add rounds differently from the CPU kernels.
-var options = []string{"--gpu-architecture=compute_70", "--fmad=false", "--std=c++17"}
+// A fused multiply-add, a flushed denormal or an approximate quotient would differ from the CPU kernels.
+var options = []string{"--gpu-architecture=compute_70", "--fmad=false", "--ftz=false", "--prec-div=true", "--std=c++17"}
 
 func main() {
 	log.SetFlags(0)
@@ -40,7 +40,7 @@ func generate(sourcePath, targetPath string) error {
 	if err != nil {
 		return err
 	}
-	ptx, err := compile(library, filepath.Base(sourcePath), string(source))
+	ptx, err := compile(library, sourcePath, string(source))
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func generate(sourcePath, targetPath string) error {
 	return os.WriteFile(targetPath, []byte(header+ptx), 0o644)
 }
 
-func compile(library uintptr, name, source string) (string, error) {
+func compile(library uintptr, path, source string) (string, error) {
 	var (
 		create func(program *uintptr, source, name string, headers int32, contents, names uintptr) int32
 		build  func(program uintptr, count int32, options []*byte) int32
@@ -57,11 +57,11 @@ func compile(library uintptr, name, source string) (string, error) {
 	purego.RegisterLibFunc(&build, library, "nvrtcCompileProgram")
 
 	var program uintptr
-	if status := create(&program, source, name, 0, 0, 0); status != 0 {
+	if status := create(&program, source, filepath.Base(path), 0, 0, 0); status != 0 {
 		return "", fmt.Errorf("nvrtcCreateProgram: error %d", status)
 	}
 	var arguments []*byte
-	for _, option := range options {
+	for _, option := range append(options, "--include-path="+filepath.Dir(path)) {
 		arguments = append(arguments, &append([]byte(option), 0)[0])
 	}
 	if status := build(program, int32(len(arguments)), arguments); status != 0 {

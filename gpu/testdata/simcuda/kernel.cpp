@@ -1,26 +1,44 @@
-// Modules and launches. The kernels' own source runs on the host, one thread after another.
+// Modules and launches. The kernels' own source runs on the host.
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "state.h"
+#include "threads.h"
 
 namespace kernels {
-struct Index {
-    unsigned x, y;
-};
-static Index gridDim, blockDim, blockIdx, threadIdx;
-
 #define __global__
 #define __device__
-#include "../../kernels/render.cu"
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __shared__ static
+using std::max, std::min;
+
+static int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
+static unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
+static float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+static void atomicAdd(unsigned* sum, unsigned value) { *sum += value; }
+
+#include "../../kernels/module.cu"
 }  // namespace kernels
+
+// bind copies a launch's argument, and returns the work of one thread.
+using Binder = std::function<std::function<void()>(const void* argument)>;
+
+struct CUfunc_st {
+    CUmodule module;
+    Binder bind;
+    bool hasBarriers;
+};
 
 struct CUmod_st {
     std::string ptx;
+    std::map<std::string, CUfunc_st> functions;
 };
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     ENTER_CONTEXT();
-    context->modules.insert(*module = new CUmod_st{static_cast<const char*>(image)});
+    context->modules.insert(*module = new CUmod_st{static_cast<const char*>(image), {}});
     return CUDA_SUCCESS;
 }
 
@@ -31,36 +49,36 @@ CUresult cuModuleUnload(CUmodule module) {
     return CUDA_SUCCESS;
 }
 
-// There is one kernel, so a function's handle is its module's.
+template <typename Job>
+static Binder binder(void (*kernel)(Job)) {
+    return [=](const void* argument) { return [=, job = *static_cast<const Job*>(argument)] { kernel(job); }; };
+}
+
+#define KERNEL(name) {#name, binder(kernels::name)}
+static const std::map<std::string, Binder> binders = {
+    KERNEL(render), KERNEL(resampleRows), KERNEL(blurRows), KERNEL(sweep), KERNEL(tabulate), KERNEL(mix),
+};
+
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
     ENTER_CONTEXT();
     REQUIRE(context->modules.count(module), "no such module in the current context");
-    REQUIRE(strcmp(name, "render") == 0 && module->ptx.find(".entry render(") != std::string::npos, "no such kernel");
-    *function = reinterpret_cast<CUfunction>(module);
+    const std::string& ptx = module->ptx;
+    const size_t entry = ptx.find(".entry " + std::string(name) + "(");
+    REQUIRE(binders.count(name) && entry != std::string::npos, "no such kernel");
+    const bool hasBarriers = ptx.find("bar.sync", entry) < ptx.find(".entry ", entry + 1);
+    *function = &(module->functions[name] = {module, binders.at(name), hasBarriers});
     return CUDA_SUCCESS;
-}
-
-static void run(CUcontext context, CUmodule module, kernels::Index grid, unsigned threads, const kernels::Job& job) {
-    using namespace kernels;
-    REQUIRE(context->modules.count(module), "the kernel's module was unloaded");
-    REQUIRE(holds(context->device, uintptr_t(job.staging), job.samples + job.rows * sizeof(Sample)), "the input is not in device memory");
-    REQUIRE(holds(context->device, uintptr_t(job.output), size_t(job.rows) * job.width * job.height * job.planes * job.elementSize),
-            "the output is not in device memory");
-    gridDim = grid;
-    blockDim = {threads, 1};
-    for (blockIdx.y = 0; blockIdx.y < grid.y; blockIdx.y++)
-        for (blockIdx.x = 0; blockIdx.x < grid.x; blockIdx.x++)
-            for (threadIdx.x = 0; threadIdx.x < threads; threadIdx.x++) render(job);
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedMemory, CUstream stream, void** arguments, void** extra) {
     ENTER_CONTEXT();
-    REQUIRE(gridZ == 1 && blockY == 1 && blockZ == 1 && sharedMemory == 0 && !extra, "this kind of launch is not simulated");
-    REQUIRE(gridX >= 1 && gridX <= 0x7fffffff && gridY >= 1 && gridY <= 65535, "the grid is outside CUDA's limits");
-    REQUIRE(blockX >= 1 && blockX <= 1024, "the block is outside CUDA's limits");
-    queueOf(context, stream).pending.push_back([=, job = *static_cast<kernels::Job*>(arguments[0])] {
-        run(context, reinterpret_cast<CUmodule>(function), {gridX, gridY}, blockX, job);
+    REQUIRE(blockY == 1 && blockZ == 1 && sharedMemory == 0 && !extra, "this kind of launch is not simulated");
+    REQUIRE(gridX >= 1 && gridX <= 0x7fffffff && gridY >= 1 && gridY <= 65535 && gridZ >= 1 && gridZ <= 65535, "the grid is outside CUDA's limits");
+    REQUIRE(blockX >= 1 && blockX <= maxThreads, "the block is outside CUDA's limits");
+    queueOf(context, stream).pending.push_back([=, kernel = *function, thread = function->bind(arguments[0])] {
+        REQUIRE(context->modules.count(kernel.module), "the kernel's module was unloaded");
+        runGrid({gridX, gridY, gridZ}, blockX, kernel.hasBarriers, thread);
     });
     return CUDA_SUCCESS;
 }

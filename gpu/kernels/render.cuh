@@ -1,20 +1,8 @@
-// The CUDA twin of kernel.Scratch.Render: resample, border, flip and store, for a whole batch.
-// It uses only integers, so its bytes are the CPU's. The structs mirror those in render.go.
+// The whole of kernel.Scratch.Render in one launch, for a batch whose images each take one resample with few taps.
+// It uses only integers. The structs mirror those in render.go.
+#pragma once
 
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-
-constexpr int weightBits = 22;
-constexpr int half = 1 << (weightBits - 1);
-constexpr int outside = -1;
-
-// Offsets count bytes from the start of the batch's staging memory.
-struct Taps {
-    u64 first, weights;
-    int count;
-};
+#include "resample.cuh"
 
 struct Sample {
     u64 pixels, stride, planeStride;
@@ -22,7 +10,7 @@ struct Sample {
     u8 fill[6];
 };
 
-struct Job {
+struct RenderJob {
     const u8* staging;
     u8* output;
     u64 samples, table;
@@ -31,22 +19,12 @@ struct Job {
     u32 elementSize;
 };
 
-static_assert(sizeof(Sample) == 80 && sizeof(Job) == 72, "render.go has the same layout");
-
-template <typename T>
-__device__ inline const T* staged(const Job& job, u64 offset) {
-    return reinterpret_cast<const T*>(job.staging + offset);
-}
-
-__device__ inline int level(int sum) {
-    sum >>= weightBits;
-    return sum < 0 ? 0 : sum > 255 ? 255 : sum;
-}
+static_assert(sizeof(Sample) == 80 && sizeof(RenderJob) == 72, "render.go has the same layout");
 
 // resample computes one pixel of N planes. Filtering each row anew for every pixel below it
 // costs less than the memory traffic of an intermediate image.
 template <int N>
-__device__ inline void resample(const Job& job, const Sample& sample, u32 x, u32 y, u32 plane, int (&levels)[N]) {
+__device__ inline void resample(const RenderJob& job, const Sample& sample, u32 x, u32 y, u32 plane, int (&levels)[N]) {
     const int left = staged<int>(job, sample.x.first)[x], top = staged<int>(job, sample.y.first)[y];
     if (left == outside || top == outside) {
         for (int p = 0; p < N; p++) levels[p] = sample.fill[plane + p];
@@ -66,12 +44,12 @@ __device__ inline void resample(const Job& job, const Sample& sample, u32 x, u32
         for (int i = 0; i < columns; i++) {
             for (int p = 0; p < N; p++) sums[p] += across[i] * row[p * planeStride + i];
         }
-        for (int p = 0; p < N; p++) totals[p] += down[j] * level(sums[p]);
+        for (int p = 0; p < N; p++) totals[p] += down[j] * toLevel(sums[p]);
     }
-    for (int p = 0; p < N; p++) levels[p] = level(totals[p]);
+    for (int p = 0; p < N; p++) levels[p] = toLevel(totals[p]);
 }
 
-__device__ inline void store(const Job& job, u64 element, u32 plane, int value) {
+__device__ inline void store(const RenderJob& job, u64 element, u32 plane, int value) {
     if (job.elementSize == 1) {
         job.output[element] = u8(value);
         return;
@@ -85,7 +63,7 @@ __device__ inline void store(const Job& job, u64 element, u32 plane, int value) 
 }
 
 template <int N>
-__device__ inline void renderPlanes(const Job& job, u32 row, u32 pixel, u32 plane) {
+__device__ inline void renderPlanes(const RenderJob& job, u32 row, u32 pixel, u32 plane) {
     int levels[N];
     resample(job, staged<Sample>(job, job.samples)[row], pixel % job.width, pixel / job.width, plane, levels);
     const u64 origin = u64(row) * job.width * job.height * job.planes + pixel * job.pixelStep;
@@ -93,7 +71,7 @@ __device__ inline void renderPlanes(const Job& job, u32 row, u32 pixel, u32 plan
 }
 
 // A thread makes one pixel. The grid's x runs over an image, and its y over the batch.
-extern "C" __global__ void render(const Job job) {
+extern "C" __global__ void render(const RenderJob job) {
     const u32 pixel = blockIdx.x * blockDim.x + threadIdx.x;
     if (pixel >= job.width * job.height) return;
     for (u32 row = blockIdx.y; row < job.rows; row += gridDim.y) {
