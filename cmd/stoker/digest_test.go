@@ -39,6 +39,46 @@ graph:
 outputs: [image, patch, gray, deep, label]
 `
 
+// augmentations has every colour step, policy and mixing step, on colour and gray images.
+const augmentations = `
+params: {data: }
+source: {op: image_folder, root: $data, shuffle: true}
+graph:
+  - {op: decode_image, mode: gray, out: gray}
+  - {op: random_resized_crop, size: [21, 35]}
+  - &timm {op: rand_augment, timm: rand-m9-n4-mstd2-inc1}
+  - &jitter {op: color_jitter, brightness: 0.4, contrast: 0.4, saturation: 0.4, hue: 0.2}
+  - {op: auto_augment, policy: svhn, interpolation: bicubic}
+  - {op: random_erasing, p: 0.5, value: 9}
+  - op: decode_image
+  - {op: random_resized_crop, size: [45, 38]}
+  - {op: random_erasing, p: 0.5, value: random}
+  - *jitter
+  - {op: grayscale, p: 0.2}
+  - {op: solarize, p: 0.3, threshold: 150}
+  - {op: posterize, p: 0.3, bits: 5}
+  - {op: invert, p: 0.3}
+  - {op: flip, p: 0.5}
+  - {op: equalize, p: 0.3}
+  - {op: autocontrast, p: 0.3}
+  - {op: sharpness, p: 0.5, sharpness_factor: 2}
+  - {op: gaussian_blur, p: 0.5, kernel_size: [5, 9]}
+  - {op: rand_augment, fill: [1, 2, 3]}
+  - *timm
+  - {op: trivial_augment, interpolation: bilinear}
+  - op: auto_augment
+  - {op: gaussian_noise, p: 0.5, sigma: 0.05}
+  - {op: normalize, mean: 0.4, dtype: float16}
+  - {op: random_erasing, p: 0.5, value: random, count: [1, 3]}
+  - {op: one_hot, classes: 5, smoothing: 0.1}
+%s
+outputs: [image, gray, label]
+`
+
+const mixing = `
+  - {op: mixup, p: 0.7}
+  - {op: one_of, choices: [{op: cutmix, pairing: flip}, {op: mixup, alpha: 0.2, pairing: flip}, {op: cutmix}]}`
+
 func digestOf(t *testing.T, pipeline, data string, flags ...string) string {
 	t.Helper()
 	return stoker(t, append([]string{"run", pipeline, "--set", "data=" + data, "--digest", "--device", "cpu"}, flags...)...)
@@ -74,8 +114,11 @@ func TestDigestDependsOnNoSetting(t *testing.T) {
 
 func compareSettings(t *testing.T, data, v1, v3 string) {
 	want := map[string]string{}
-	for _, pipeline := range []string{"imagenet-train", "imagenet-val", pipelineFile(t, branches)} {
-		want[pipeline] = digestOf(t, pipeline, data, "--epochs", "2", "--workers", "2")
+	// A mixed sample depends on its batch, so that pipeline keeps one batch size.
+	mixed := pipelineFile(t, fmt.Sprintf(augmentations, mixing))
+	fixed := map[string][]string{mixed: {"--batch-size", "5"}}
+	for _, pipeline := range []string{"imagenet-train", "imagenet-val", pipelineFile(t, branches), pipelineFile(t, fmt.Sprintf(augmentations, "")), mixed} {
+		want[pipeline] = digestOf(t, pipeline, data, append(fixed[pipeline], "--epochs", "2", "--workers", "2")...)
 		if strings.Count(want[pipeline], "\n") < 20 {
 			t.Fatalf("too few samples:\n%s", want[pipeline])
 		}
@@ -83,7 +126,7 @@ func compareSettings(t *testing.T, data, v1, v3 string) {
 	compare := func(t *testing.T, binary, flags string, env ...string) {
 		for pipeline, want := range want {
 			args := append([]string{"run", pipeline, "--set", "data=" + data, "--digest", "--epochs", "2", "--device", "cpu"}, strings.Fields(flags)...)
-			command := exec.CommandContext(t.Context(), binary, args...)
+			command := exec.CommandContext(t.Context(), binary, append(args, fixed[pipeline]...)...)
 			command.Env = append(os.Environ(), env...)
 			if got := succeed(t, command).stdout; got != want {
 				t.Errorf("%s gives\n%s\nwant\n%s", pipeline, got, want)
@@ -109,6 +152,8 @@ func TestGoldenDigests(t *testing.T) {
 	t.Parallel()
 	golden := map[string]string{
 		"cifar10":        "5a8b217e14394a6b",
+		"coco-detection": "ca966cddcd40d671",
+		"segmentation":   "3bb2e3d7ae268260",
 		"imagenet-train": "8305b44a6c785740",
 		"imagenet-val":   "1e23dc31a9e5f495",
 	}

@@ -139,7 +139,7 @@ func TestReadFile(t *testing.T) {
 	if err := os.Truncate(filepath.Join(root, "huge"), files.MaxFileSize+1); err != nil {
 		t.Fatal(err)
 	}
-	index, err := files.IndexList(filepath.Join(root, "list"), root)
+	index, err := files.IndexList(t.Context(), filepath.Join(root, "list"), root)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"math"
 	"strconv"
 	"strings"
@@ -9,8 +10,8 @@ import (
 )
 
 // IndexList indexes a list that has a path and a label on each line. Relative paths start at root.
-func IndexList(list, root string) (*Index, error) {
-	text, err := ReadText(list)
+func IndexList(ctx context.Context, list, root string) (*Index, error) {
+	text, err := readText(ctx, list)
 	if err != nil {
 		return nil, err
 	}
@@ -19,15 +20,45 @@ func IndexList(list, root string) (*Index, error) {
 		key, value := line.Pair()
 		label, err := strconv.ParseInt(value, 10, 32)
 		if err != nil || key == "" || strings.ContainsRune(key, 0) {
-			return nil, text.Errorf(line, "expected a path, then a space or a tab, then a whole number")
+			return nil, text.Errorf(line, "expected a path, then a space or a tab, then a whole number (for a table, set format to csv, tsv or jsonl)")
 		}
 		x.add(line.start, len(key), int(label))
 	}
 	if x.Len() == 0 {
-		return nil, fault.Errorf(fault.SourceUnavailable, "%s lists no files", list)
+		return nil, fault.Errorf(fault.SourceUnavailable, "%s lists no files", text.path)
 	}
 	x.learnSizes()
 	return x, nil
+}
+
+// Keys gathers paths, to be indexed.
+type Keys struct {
+	text  strings.Builder
+	count int
+}
+
+// Reserve makes room for that many bytes of paths. Room that stays unused costs no memory, and saves copying.
+func (k *Keys) Reserve(bytes int64) { k.text.Grow(int(bytes)) }
+
+// Add appends a path.
+func (k *Keys) Add(key string) {
+	k.text.WriteString(key)
+	k.text.WriteByte(keyEnd)
+	k.count++
+}
+
+// Len is the number of paths.
+func (k *Keys) Len() int { return k.count }
+
+// Index indexes the paths, all with the label 0. Relative ones start at root, and list is the file that named them.
+func (k *Keys) Index(list, root string) *Index {
+	text := k.text.String()
+	if k.text.Cap() > 3*len(text) {
+		text = strings.Clone(text) // the collector would pace itself by the unused room
+	}
+	x := IndexFolders(root, []Folder{{Count: k.count, keys: text}})
+	x.location = list
+	return x
 }
 
 // ReadWeights reads a file that has a key and a weight on each line.

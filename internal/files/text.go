@@ -1,16 +1,18 @@
 package files
 
 import (
+	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"iter"
-	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // Text is a file of lines.
@@ -24,21 +26,51 @@ type Line struct {
 	Number, start int
 }
 
-// ReadText reads a text file.
-func ReadText(path string) (Text, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Text{}, &fault.Error{Reason: fault.SourceUnavailable, Err: err}
-	}
-	defer file.Close()
+// ReadText reads a small text file, local or remote.
+func ReadText(location string) (Text, error) { return readText(context.Background(), location) }
+
+func readText(ctx context.Context, location string) (Text, error) {
 	var content strings.Builder
-	if info, err := file.Stat(); err == nil {
-		content.Grow(int(info.Size()))
+	err := Stream(ctx, location, func(text io.Reader, size int64) error {
+		content.Grow(int(size))
+		_, err := io.Copy(&content, text)
+		return err
+	})
+	return Text{path: storage.Redact(location), content: content.String()}, err
+}
+
+// streamBuffer makes the requests for a remote file few.
+const streamBuffer = 4 << 20
+
+// Stream passes a local or remote text file to read, as UTF-8 if it has a byte-order mark, along with its size as stored.
+func Stream(ctx context.Context, location string, read func(text io.Reader, size int64) error) error {
+	entries, err := storage.Expand(ctx, []string{location})
+	if err != nil {
+		return err
 	}
-	if _, err := io.Copy(&content, transform.NewReader(file, unicode.BOMOverride(transform.Nop))); err != nil {
-		return Text{}, &fault.Error{Reason: fault.SourceUnavailable, Err: err}
+	if len(entries) > 1 {
+		return fault.Errorf(fault.InvalidPipeline, "%s matches %d files, where one is expected", storage.Redact(location), len(entries))
 	}
-	return Text{path: path, content: content.String()}, nil
+	object, err := storage.Open(ctx, entries[0])
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+	size := entries[0].Size
+	stored := bufio.NewReaderSize(io.NewSectionReader(objectReader{ctx, object}, 0, size), int(min(size, streamBuffer)))
+	return read(transform.NewReader(stored, unicode.BOMOverride(transform.Nop)), size)
+}
+
+type objectReader struct {
+	ctx    context.Context
+	object storage.Object
+}
+
+func (r objectReader) ReadAt(p []byte, offset int64) (int, error) {
+	if r.ctx.Err() != nil {
+		return 0, &fault.Error{Reason: fault.Interrupted, Err: context.Cause(r.ctx)}
+	}
+	return r.object.ReadAt(r.ctx, p, offset)
 }
 
 // Lines yields the lines that are not blank.

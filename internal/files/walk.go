@@ -44,11 +44,9 @@ type Folder struct {
 // ListImages lists the images of each subfolder of root, in torchvision's order.
 // If no subfolder has any, root itself is the only folder, named ".".
 func ListImages(ctx context.Context, root string, log *slog.Logger) ([]Folder, error) {
-	var source tree = diskTree(root)
-	if storage.IsS3(root) {
-		source = bucketTree(storage.Join(root, ""))
-	} else if storage.IsRemote(root) {
-		return nil, fault.Errorf(fault.InvalidPipeline, "%s: a web server cannot be listed; name the images in a list, for file_list", storage.Redact(root))
+	source, err := treeAt(root)
+	if err != nil {
+		return nil, err
 	}
 	folders, err := listClasses(ctx, source, log)
 	if ctx.Err() != nil {
@@ -72,6 +70,15 @@ type tree interface {
 	top(ctx context.Context) (root *directory, subfolders []*directory, err error)
 	// walk reads a subfolder and everything below it.
 	walk(ctx context.Context, d *directory) ([]*directory, error)
+}
+
+func treeAt(root string) (tree, error) {
+	if storage.IsS3(root) {
+		return bucketTree(storage.Join(root, "")), nil
+	} else if storage.IsRemote(root) {
+		return nil, fault.Errorf(fault.InvalidPipeline, "%s: a web server cannot be listed; name the images in a list, for file_list", storage.Redact(root))
+	}
+	return diskTree(root), nil
 }
 
 func listClasses(ctx context.Context, source tree, log *slog.Logger) ([]Folder, error) {

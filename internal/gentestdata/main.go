@@ -1,10 +1,11 @@
-// Gentestdata draws the image folders under testdata.
+// Gentestdata draws the datasets under testdata.
 package main
 
 //go:generate go run . ../../testdata
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image"
 	"image/jpeg"
@@ -36,6 +37,9 @@ func main() {
 			log.Fatal(err)
 		}
 	}
+	if err := cmp.Or(writeSegmentation(filepath.Join(os.Args[1], "segmentation")), writeCOCO(filepath.Join(os.Args[1], "coco"))); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func (d dataset) write(root string, seed uint64) error {
@@ -43,9 +47,6 @@ func (d dataset) write(root string, seed uint64) error {
 	side := func() int { return between(random, d.minSide, d.maxSide) }
 	for _, class := range shapes {
 		folder := filepath.Join(root, class.name)
-		if err := os.MkdirAll(folder, 0o755); err != nil {
-			return err
-		}
 		for n := range d.perClass {
 			picture := paint(random, class, side(), side())
 			if err := save(filepath.Join(folder, fmt.Sprintf("%02d", n)), picture, (n+1)%d.pngEvery == 0); err != nil {
@@ -67,7 +68,14 @@ func save(stem string, picture image.Image, asPNG bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(stem+suffix, file.Bytes(), 0o644)
+	return writeFile(stem+suffix, file.Bytes())
+}
+
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o644)
 }
 
 // between returns a number from low to high, both included.

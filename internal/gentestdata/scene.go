@@ -23,14 +23,27 @@ var palettes = []palette{
 
 // paint draws one large shape over a landscape. Nothing in it is symmetric, so crops and flips show.
 func paint(random *rand.Rand, subject shape, width, height int) *image.RGBA {
+	canvas, colors := landscape(random, width, height)
+	figure{
+		shape: subject, x: percent(random, width, 38, 62), y: percent(random, height, 38, 55),
+		radius: percent(random, min(width, height), 24, 35), tilt: between(random, -unit/4, unit/4),
+	}.paint(canvas, colors)
+	return canvas
+}
+
+// percent draws a share of a length in pixels, in fixed point.
+func percent(random *rand.Rand, of, low, high int) int {
+	return of * between(random, low*unit/100, high*unit/100)
+}
+
+func landscape(random *rand.Rand, width, height int) (*image.RGBA, palette) {
 	canvas := image.NewRGBA(image.Rect(0, 0, width, height))
 	colors := palettes[random.IntN(len(palettes))]
-	percent := func(of, low, high int) int { return of * between(random, low*unit/100, high*unit/100) }
 	opaque := func(int, int) int { return unit }
 
 	fill(canvas, opaque, func(_, y int) rgb { return mix(colors.zenith, colors.horizon, y*unit*3/2/height) })
 	for range 24 {
-		speck := figure{shape: shapes[0], x: percent(width, 0, 100), y: percent(height, 0, 55), radius: percent(width, 1, 3) / 4}
+		speck := figure{shape: shapes[0], x: percent(random, width, 0, 100), y: percent(random, height, 0, 55), radius: percent(random, width, 1, 3) / 4}
 		fill(canvas, speck.coverage, func(int, int) rgb { return colors.horizon })
 	}
 	for layer := range 4 {
@@ -40,19 +53,17 @@ func paint(random *rand.Rand, subject shape, width, height int) *image.RGBA {
 			func(x, y int) int { return y*unit - ridge[x] },
 			func(_, y int) rgb { return mix(tone, colors.zenith, y*unit/height/4) })
 	}
+	return canvas, colors
+}
 
-	hero := figure{
-		shape: subject, x: percent(width, 38, 62), y: percent(height, 38, 55),
-		radius: percent(min(width, height), 24, 35), tilt: between(random, -unit/4, unit/4),
-	}
-	shadow := hero
-	shadow.x += hero.radius / 14
-	shadow.y += hero.radius / 11
+func (f figure) paint(canvas *image.RGBA, colors palette) {
+	shadow := f
+	shadow.x += f.radius / 14
+	shadow.y += f.radius / 11
 	fill(canvas, func(x, y int) int { return shadow.coverage(x, y) / 3 }, func(int, int) rgb { return colors.ground })
-	fill(canvas, hero.coverage, func(x, y int) rgb {
-		return mix(colors.light, colors.shade, unit/2+((x+y)*unit-hero.x-hero.y)*unit/(2*hero.radius))
+	fill(canvas, f.coverage, func(x, y int) rgb {
+		return mix(colors.light, colors.shade, unit/2+((x+y)*unit-f.x-f.y)*unit/(2*f.radius))
 	})
-	return canvas
 }
 
 // newRidge returns the height of a line of hills at each column.

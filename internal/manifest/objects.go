@@ -1,0 +1,59 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// readObjects reads JSON Lines. A name with dots may also reach into nested objects.
+func readObjects(text io.Reader, bindings []Binding) error {
+	var names []string
+	var values []gjson.Result
+	for next := lines(text); ; {
+		row, line, err := next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return &LineError{line, err}
+		}
+		if row = strings.TrimSpace(row); row == "" {
+			continue
+		}
+		if row[0] != '{' || !gjson.Valid(row) {
+			return errorAt(line, "expected one whole JSON object on each line: %.200q", row)
+		}
+		object := gjson.Parse(row)
+		names, values = names[:0], values[:0]
+		object.ForEach(func(name, value gjson.Result) bool {
+			names, values = append(names, name.Str), append(values, value)
+			return true
+		})
+		for _, binding := range bindings {
+			if place := binding.find(names); place >= 0 {
+				err = binding.put(names[place], cellOf(values[place], line))
+			} else if at := slices.IndexFunc(binding.Names, func(path string) bool { return object.Get(path).Exists() }); at >= 0 {
+				err = binding.put(binding.Names[at], cellOf(object.Get(binding.Names[at]), line))
+			} else {
+				err = binding.missing(line, names)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func cellOf(value gjson.Result, line int) cell {
+	c := cell{text: value.String(), line: line}
+	if value.IsArray() {
+		c.items = []string{}
+		for _, item := range value.Array() {
+			c.items = append(c.items, item.String())
+		}
+	}
+	return c
+}
