@@ -105,6 +105,36 @@ func (f *File) parseSource(node *yaml.Node) {
 	}
 	f.Mapping(node, spec.Name, &opKey{}, f.Source, &f.Sampling, &sharding)
 	f.Settings.Shard = f.Settings.Shard && sharding.Shard
+	if !f.parseMix(f.Source) {
+		f.Source = nil
+	}
+}
+
+// parseMix reads the sources inside a mix, and reports whether the source's fields are then known.
+func (f *File) parseMix(source ops.Source) bool {
+	mix, mixes := source.(*ops.Mix)
+	if !mixes || len(mix.Sources) == 0 {
+		return !mixes
+	}
+	parts, complete := make([]ops.MixPart, len(mix.Sources)), true
+	for i, inner := range mix.Sources {
+		spec, part := f.lookUp(inner, true), &parts[i]
+		if spec == nil {
+			complete = false
+			continue
+		}
+		part.Source = spec.New().(ops.Source)
+		complete = f.Mapping(inner, spec.Name, &opKey{}, part.Source, &part.Sampling, part) && complete
+		complete = f.parseMix(part.Source) && complete
+	}
+	if !complete {
+		return false
+	}
+	blamed, err := mix.Join(parts)
+	if err != nil {
+		f.Blame(mix.Sources[blamed], err)
+	}
+	return err == nil
 }
 
 func (f *File) parseSteps(nodes []*yaml.Node) []Step {

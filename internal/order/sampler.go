@@ -62,6 +62,7 @@ type Sampler struct {
 	count             int
 	members           []uint32  // the subset's indices, ascending; nil without a subset
 	cumulative        []float64 // running sum of the members' weights; nil without weights
+	mixture           mixture   // nil unless the population is a Mixture
 }
 
 // NewSampler orders a population, or the subset of it that sampling asks for.
@@ -69,6 +70,9 @@ func NewSampler(population Population, sampling Sampling, seed int64) (*Sampler,
 	s := &Sampler{
 		sampling: sampling, count: population.Len(),
 		shuffles: random.New(seed, random.Shuffling), samples: random.New(seed, random.Sampling),
+	}
+	if mixture, mixes := population.(Mixture); mixes {
+		return s, s.mix(mixture.Parts(), seed)
 	}
 	if sampling.Subset != nil {
 		s.members = subset(population, sampling.Subset[0], sampling.Subset[1], uint64(sampling.SubsetSeed))
@@ -116,6 +120,7 @@ func (s *Sampler) Fingerprint() uint64 {
 	_, _ = fmt.Fprint(hash, s.sampling.Shuffle || s.cumulative != nil, s.sampling.Repeat, s.EpochSize())
 	_ = binary.Write(hash, binary.LittleEndian, s.members)
 	_ = binary.Write(hash, binary.LittleEndian, s.cumulative)
+	s.mixture.identify(hash)
 	return hash.Sum64()
 }
 
@@ -123,11 +128,16 @@ func (s *Sampler) Fingerprint() uint64 {
 func (s *Sampler) EpochSize() int { return cmp.Or(s.sampling.EpochSize, s.count) }
 
 // Memory is the number of bytes that the sampler holds.
-func (s *Sampler) Memory() int64 { return int64(4*len(s.members) + 8*len(s.cumulative)) }
+func (s *Sampler) Memory() int64 {
+	return int64(4*len(s.members)+8*len(s.cumulative)) + s.mixture.memory()
+}
 
 // At returns the draw at a position of an epoch.
 func (s *Sampler) At(epoch, position int) Draw {
 	turn, repeat := position/s.sampling.Repeat, position%s.sampling.Repeat
+	if s.mixture != nil {
+		return Draw{Index: s.mixedAt(epoch, turn), Repeat: position}
+	}
 	if s.cumulative != nil {
 		stream := s.samples.Fork(epoch, turn)
 		point := stream.Uniform(0, s.cumulative[s.count-1])
