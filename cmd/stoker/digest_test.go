@@ -151,11 +151,14 @@ func compareSettings(t *testing.T, data, v1, v3 string) {
 func TestGoldenDigests(t *testing.T) {
 	t.Parallel()
 	golden := map[string]string{
-		"cifar10":        "5a8b217e14394a6b",
-		"coco-detection": "ca966cddcd40d671",
-		"segmentation":   "3bb2e3d7ae268260",
-		"imagenet-train": "8305b44a6c785740",
-		"imagenet-val":   "1e23dc31a9e5f495",
+		"cifar10":          "5a8b217e14394a6b",
+		"coco-detection":   "ca966cddcd40d671",
+		"dino":             "b7d7c30a21858001",
+		"imagenet-randaug": "7f386477bea60ca7",
+		"imagenet-train":   "8305b44a6c785740",
+		"imagenet-val":     "1e23dc31a9e5f495",
+		"resnet50-a2":      "a011812c34f190aa",
+		"segmentation":     "3bb2e3d7ae268260",
 	}
 	for _, name := range pipelines.Names() {
 		digest := stoker(t, "run", repository(t, "pipelines", name+".yaml"), "--digest", "--device", "cpu", "--epochs", "2", "--seed", "7")
