@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nvidia.dali import Pipeline, fn, types
+import numpy as np
+from nvidia.dali import fn, pipeline_def, types
+from nvidia.dali.auto_aug.rand_augment import rand_augment
 
+from bench.mixing import erase_and_mix
 from bench.peer import serve
-from bench.work import CORES, Recipe
+from bench.work import CORES, DINO_VIEWS, Recipe, View
 
 
 def train(files: Any) -> Any:
@@ -25,20 +28,64 @@ def cifar(files: Any) -> Any:
     return fn.slice(fn.decoders.image(files), start=corner, shape=[32, 32], out_of_bounds_policy="pad")
 
 
-CROPS = {Recipe.TRAIN: train, Recipe.VAL: val, Recipe.CIFAR: cifar}
+def randaug(files: Any) -> Any:
+    return rand_augment(train(files), n=2, m=9, fill_value=0, interp_type=types.INTERP_NN)
+
+
+def chance(probability: float) -> Any:
+    return fn.random.coin_flip(probability=probability, dtype=types.BOOL)
+
+
+def dino_view(images: Any, view: View) -> Any:
+    images = fn.random_resized_crop(images, size=view.size, random_area=view.area, interp_type=types.INTERP_CUBIC)
+    # One colour matrix stands for the jitter and the grayscale. That is less work than DINO's five passes.
+    jittered, coloured = chance(0.8), chance(0.8)
+    if jittered or not coloured:
+        brightness, contrast, saturation, hue = (
+            jittered * fn.random.uniform(range=[-most, most]) for most in (0.4, 0.4, 0.2, 36.0)
+        )
+        images = fn.color_twist(
+            images, brightness=1 + brightness, contrast=1 + contrast, saturation=(1 + saturation) * coloured, hue=hue
+        )
+    if view.blur == 1 or chance(view.blur):
+        images = fn.gaussian_blur(images, sigma=fn.random.uniform(range=[0.1, 2.0]))
+    if view.solarize and chance(view.solarize):
+        levels = [*range(128), *reversed(range(128))]
+        images = fn.lookup_table(images, keys=[*range(256)], values=levels, dtype=types.UINT8)
+    return images
+
+
+CROPS = {Recipe.TRAIN: train, Recipe.VAL: val, Recipe.CIFAR: cifar, Recipe.RANDAUG: randaug}
+
+
+def graph(recipe: Recipe, folder: str) -> tuple[Any, ...]:
+    training = recipe is not Recipe.VAL
+    # Reading small files is faster than mapping them.
+    files, labels = fn.readers.file(file_root=folder, shuffle_after_epoch=training, dont_use_mmap=True)
+    if recipe is Recipe.DINO:
+        images = fn.decoders.image(files)
+        views = [dino_view(images, view) for view in DINO_VIEWS]
+    else:
+        views = [CROPS[recipe](files)]
+    # Mirroring costs nothing here, so it comes last in every recipe.
+    normalized = [
+        fn.crop_mirror_normalize(
+            view, mirror=fn.random.coin_flip() if training else 0, mean=recipe.mean, std=recipe.std
+        )
+        for view in views
+    ]
+    return *normalized, labels
 
 
 def open_loader(recipe: Recipe, folder: str) -> Iterator[object]:
-    training = recipe is not Recipe.VAL
-    pipeline = Pipeline(batch_size=recipe.batch_size, num_threads=CORES, device_id=None, seed=0)
-    with pipeline:
-        # Reading small files is faster than mapping them.
-        files, labels = fn.readers.file(file_root=folder, shuffle_after_epoch=training, dont_use_mmap=True)
-        mirror = fn.random.coin_flip() if training else 0
-        images = fn.crop_mirror_normalize(CROPS[recipe](files), mirror=mirror, mean=recipe.mean, std=recipe.std)
-        pipeline.set_outputs(images, labels)
+    define = pipeline_def(graph, enable_conditionals=recipe in (Recipe.RANDAUG, Recipe.DINO))
+    pipeline = define(recipe, folder, batch_size=recipe.batch_size, num_threads=CORES, device_id=None, seed=0)
     while True:
-        yield pipeline.run()
+        outputs = pipeline.run()
+        if recipe is Recipe.RANDAUG:
+            images, labels = (np.asarray(output.as_tensor()) for output in outputs)
+            outputs = erase_and_mix(images, labels.ravel())
+        yield outputs
 
 
 if __name__ == "__main__":

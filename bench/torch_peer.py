@@ -1,20 +1,48 @@
 """PyTorch's DataLoader with torchvision, one worker per core."""
 
+import random
 from collections.abc import Iterator
+from typing import Any
 
 import torch
+from PIL import Image, ImageFilter
 from torch.utils.data import DataLoader, RandomSampler
 from torchvision.datasets import ImageFolder
 from torchvision.io import ImageReadMode, decode_image
 from torchvision.transforms import v2
 
+from bench.mixing import erase_and_mix
 from bench.peer import serve
-from bench.work import CORES, Recipe
+from bench.work import CORES, DINO_VIEWS, Recipe, View
 
-TRANSFORMS = {
-    Recipe.TRAIN: [v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()],
-    Recipe.VAL: [v2.Resize(256), v2.CenterCrop(224)],
-    Recipe.CIFAR: [v2.RandomCrop(32, padding=4), v2.RandomHorizontalFlip()],
+
+def blur(image: Image.Image) -> Image.Image:
+    return image.filter(ImageFilter.GaussianBlur(random.uniform(0.1, 2)))
+
+
+def dino_view(view: View) -> Any:
+    return v2.Compose(
+        [
+            v2.RandomResizedCrop(view.size, view.area, interpolation=v2.InterpolationMode.BICUBIC),
+            v2.ToPILImage(),
+            v2.RandomHorizontalFlip(),
+            v2.RandomApply([v2.ColorJitter(0.4, 0.4, 0.2, 0.1)], 0.8),
+            v2.RandomGrayscale(0.2),
+            v2.RandomApply([blur], view.blur),
+            *([v2.RandomSolarize(128, view.solarize)] if view.solarize else []),
+            v2.PILToTensor(),
+        ]
+    )
+
+
+# Decoding and resizing are faster on tensors, and colour, warps and blur in Pillow.
+TRAIN = [v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()]
+VIEWS = {
+    Recipe.TRAIN: [v2.Compose(TRAIN)],
+    Recipe.VAL: [v2.Compose([v2.Resize(256), v2.CenterCrop(224)])],
+    Recipe.CIFAR: [v2.Compose([v2.RandomCrop(32, padding=4), v2.RandomHorizontalFlip()])],
+    Recipe.RANDAUG: [v2.Compose([*TRAIN, v2.ToPILImage(), v2.RandAugment(), v2.PILToTensor()])],
+    Recipe.DINO: [dino_view(view) for view in DINO_VIEWS],
 }
 
 
@@ -24,14 +52,16 @@ def decode(path: str) -> object:
 
 def open_loader(recipe: Recipe, folder: str) -> Iterator[object]:
     torch.set_num_threads(1)
-    dataset = ImageFolder(folder, v2.Compose(TRANSFORMS[recipe]), loader=decode)
+    dataset = ImageFolder(folder, lambda image: [view(image) for view in VIEWS[recipe]], loader=decode)
     # One endless epoch, so that the workers never run dry.
     sampler = RandomSampler(dataset, num_samples=10**12)
-    # The workers send uint8, a quarter of the bytes, and one buffer takes each normalized batch.
+    # The workers send uint8, a quarter of the bytes, and one buffer for each view takes the normalized batches.
     mean, std = (torch.tensor(values).view(3, 1, 1) for values in (recipe.mean, recipe.std))
-    normalized = torch.empty(0)
-    for images, labels in DataLoader(dataset, recipe.batch_size, sampler=sampler, num_workers=CORES):
-        yield normalized.resize_(images.shape).copy_(images).sub_(mean).div_(std), labels
+    buffers = [torch.empty(0) for _ in VIEWS[recipe]]
+    for views, labels in DataLoader(dataset, recipe.batch_size, sampler=sampler, num_workers=CORES):
+        for buffer, images in zip(buffers, views, strict=True):
+            buffer.resize_(images.shape).copy_(images).sub_(mean).div_(std)
+        yield erase_and_mix(buffers[0].numpy(), labels.numpy()) if recipe is Recipe.RANDAUG else (buffers, labels)
 
 
 if __name__ == "__main__":

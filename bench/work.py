@@ -13,6 +13,8 @@ class Recipe(Enum):
     TRAIN = "imagenet-train"
     VAL = "imagenet-val"
     CIFAR = "cifar10"
+    RANDAUG = "imagenet-randaug"
+    DINO = "dino"
 
     @property
     def batch_size(self) -> int:
@@ -26,6 +28,19 @@ class Recipe(Enum):
     @property
     def std(self) -> list[float]:
         return [63.0, 62.1, 66.7] if self is Recipe.CIFAR else [58.395, 57.12, 57.375]
+
+
+@dataclass(frozen=True)
+class View:
+    """One of DINO's crops, with its chances of blur and solarization."""
+
+    size: int
+    area: tuple[float, float]
+    blur: float
+    solarize: float = 0
+
+
+DINO_VIEWS = [View(224, (0.4, 1), 1), View(224, (0.4, 1), 0.1, 0.2), *[View(96, (0.05, 0.4), 0.5)] * 8]
 
 
 class Epoch(Enum):
@@ -66,6 +81,8 @@ WORK = {
     "train-later": Work(ORIGINAL, epoch=Epoch.LATER),
     "train-scanned": Work(ORIGINAL, epoch=Epoch.SCANNED),
     "val": Work(ORIGINAL, Recipe.VAL),
+    "randaug": Work(ORIGINAL, Recipe.RANDAUG),
+    "dino": Work(ORIGINAL, Recipe.DINO),
     "web": Work(WEB),
     "progressive": Work(PROGRESSIVE),
     "photos": Work(PHOTOS),
