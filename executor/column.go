@@ -136,7 +136,7 @@ func (c *column) commonShape(rows []int) (tensor.Shape, error) {
 		}
 	}
 	for i, declared := range c.Parts[0].Shape {
-		if countsBoxes := i == 0 && (c.Per != "" || c.Kind == tensor.BoxesKind); c.Padding != nil && declared == tensor.Varies && !countsBoxes {
+		if counts := c.Kind == tensor.KeypointsKind || i == 0 && (c.Per != "" || c.Kind == tensor.BoxesKind); c.Padding != nil && declared == tensor.Varies && !counts {
 			common[i] = roundUp(common[i], c.Multiple)
 		}
 	}

@@ -12,7 +12,7 @@ func init() {
 
 // PadBatch says how outputs of varying size are joined. The executor does the padding.
 type PadBatch struct {
-	Multiple int       `param:"multiple" default:"1" min:"1" max:"4096" doc:"round the padded lengths up to a multiple of this, except the number of boxes"`
+	Multiple int       `param:"multiple" default:"1" min:"1" max:"4096" doc:"round the padded lengths up to a multiple of this, except the numbers of boxes and keypoints"`
 	Fill     []float64 `param:"fill" len:"1" doc:"the padding; by default 255 for a mask of classes, -1 for signed integers such as labels, and otherwise 0"`
 }
 
