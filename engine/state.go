@@ -5,13 +5,14 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/stoker-ml/stoker/executor"
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/plan"
+	"github.com/stoker-ml/stoker/ops"
 )
 
 const stateVersion = 1
@@ -23,6 +24,8 @@ type state struct {
 	// Layout is how the run was cut into batches. It does not restrict how it may go on.
 	Layout       layout       `json:"layout"`
 	Fingerprints fingerprints `json:"fingerprints"`
+	// Params holds what Set changed.
+	Params map[string]string `json:"params,omitempty"`
 }
 
 type layout struct {
@@ -41,21 +44,30 @@ type fingerprints struct {
 	Graph    string `json:"graph"`
 }
 
-func fingerprint(config executor.Config) fingerprints {
+// fingerprint leaves out the graph, which Set may change. Of a stream, nothing is known in advance.
+func (s *setup) fingerprint(dataset ops.Dataset, sampler *order.Sampler) fingerprints {
+	if s.streamed != nil {
+		return fingerprints{Seed: s.plan.Settings.Seed}
+	}
 	keys, labels := xxh3.New(), xxh3.New()
 	var buffer []byte
-	for i := range config.Dataset.Len() {
-		buffer = append(append(buffer[:0], config.Dataset.Key(i)...), 0)
+	for i := range dataset.Len() {
+		buffer = append(append(buffer[:0], dataset.Key(i)...), 0)
 		_, _ = keys.Write(buffer) // hashes do not fail
-		_, _ = labels.Write(binary.AppendVarint(buffer[:0], int64(config.Dataset.Label(i))))
+		_, _ = labels.Write(binary.AppendVarint(buffer[:0], int64(dataset.Label(i))))
 	}
-	hex := func(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 	return fingerprints{
-		Samples: config.Dataset.Len(), Seed: config.Plan.Settings.Seed,
-		Keys: hex(keys.Sum64()), Labels: hex(labels.Sum64()),
-		Sampling: hex(config.Sampler.Fingerprint()), Graph: hex(xxh3.HashString(config.Plan.Canonical())),
+		Samples: dataset.Len(), Seed: s.plan.Settings.Seed,
+		Keys: hex(keys.Sum64()), Labels: hex(labels.Sum64()), Sampling: hex(sampler.Fingerprint()),
 	}
 }
+
+func (f fingerprints) withGraph(p *plan.Plan) fingerprints {
+	f.Graph = hex(xxh3.HashString(p.Canonical()))
+	return f
+}
+
+func hex(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 
 func (f fingerprints) differences(saved fingerprints) []string {
 	var found []string
@@ -69,7 +81,7 @@ func (f fingerprints) differences(saved fingerprints) []string {
 	note(sameCount && f.Keys != saved.Keys, "the keys (files were renamed or reordered)")
 	note(sameCount && f.Labels != saved.Labels, "the labels")
 	note(f.Seed != saved.Seed, "the seed (%d then, %d now)", saved.Seed, f.Seed)
-	note(sameCount && f.Sampling != saved.Sampling, "the sampling (shuffle, subset, weights, repeat or epoch_size)")
+	note(sameCount && f.Sampling != saved.Sampling, "the sampling (shuffle, subset, weights, repeat or epoch_size, or the blocks that a shuffle interleaves)")
 	note(f.Graph != saved.Graph, "the graph (steps, parameters or outputs)")
 	return found
 }
@@ -77,9 +89,11 @@ func (f fingerprints) differences(saved fingerprints) []string {
 // State saves the position after the last batch that the trainer received, in under 1 kB of JSON.
 // Any rank's state restores all ranks.
 func (l *Loader) State() []byte {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	schedule := l.config.Schedule
 	encoded, _ := json.Marshal(state{ // plain numbers and text always encode
-		Version: stateVersion, Position: l.Position(), Fingerprints: l.fingerprints,
+		Version: stateVersion, Position: l.position, Fingerprints: l.fingerprints.withGraph(l.setup.plan), Params: l.changes,
 		Layout: layout{l.setup.process.WorldSize, schedule.BatchSize, string(schedule.LastBatch)},
 	})
 	return encoded
@@ -88,41 +102,47 @@ func (l *Loader) State() []byte {
 // Restore makes the next Epoch go on from a state, or from the lowest of several.
 // The worker count, device, batch size and world size may all have changed since.
 func (l *Loader) Restore(states ...[]byte) error {
-	positions := make([]Position, len(states))
-	for i, encoded := range states {
-		var err error
-		if positions[i], err = l.decodeState(encoded); err != nil {
-			return err
-		}
-	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.running || len(states) == 0 {
-		return fault.Errorf(InvalidPipeline, "Restore needs a state, and must be called outside the loop over an epoch")
+	if l.running || l.closed || len(states) == 0 {
+		return fault.Errorf(InvalidPipeline, "Restore needs a state and an open loader, and must be called outside the loop over an epoch")
+	}
+	var lowest state
+	var lowestSetup *setup
+	for i, encoded := range states {
+		saved, planned, err := l.decodeState(encoded)
+		if err != nil {
+			return err
+		}
+		if i == 0 || cmp.Or(cmp.Compare(saved.Epoch, lowest.Epoch), cmp.Compare(saved.Offset, lowest.Offset), cmp.Compare(saved.Step, lowest.Step)) < 0 {
+			lowest, lowestSetup = saved, planned
+		}
 	}
 	l.stopStream()
-	l.position = slices.MinFunc(positions, func(a, b Position) int {
-		return cmp.Or(cmp.Compare(a.Epoch, b.Epoch), cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Step, b.Step))
-	})
-	l.begun, l.failure = false, nil
+	if err := l.adopt(lowestSetup, lowest.Params); err != nil {
+		return err
+	}
+	l.position, l.begun, l.failure = lowest.Position, false, nil
 	return nil
 }
 
-func (l *Loader) decodeState(encoded []byte) (Position, error) {
-	var saved state
-	err := json.Unmarshal(encoded, &saved)
-	switch {
+// decodeState returns a state, and the plan that it goes on with.
+func (l *Loader) decodeState(encoded []byte) (saved state, planned *setup, err error) {
+	switch err := json.Unmarshal(encoded, &saved); {
 	case saved.Version > stateVersion:
-		return Position{}, fault.Errorf(InvalidPipeline, "the state has version %d, from a newer release of Stoker; this one reads up to %d", saved.Version, stateVersion)
+		return saved, nil, fault.Errorf(InvalidPipeline, "the state has version %d, from a newer release of Stoker; this one reads up to %d", saved.Version, stateVersion)
 	case err != nil || saved.Version < 1 || min(saved.Epoch, saved.Offset, saved.Step) < 0:
-		return Position{}, fault.Errorf(InvalidPipeline, "this is not a state that Stoker saved, or it is damaged")
+		return saved, nil, fault.Errorf(InvalidPipeline, "this is not a state that Stoker saved, or it is damaged")
 	}
-	if differences := l.fingerprints.differences(saved.Fingerprints); len(differences) > 0 {
+	if planned, err = l.withChanges(saved.Params); err != nil {
+		return saved, nil, err
+	}
+	if differences := l.fingerprints.withGraph(planned.plan).differences(saved.Fingerprints); len(differences) > 0 {
 		if !l.setup.forceResume {
-			return Position{}, fault.Errorf(InvalidPipeline,
+			return saved, nil, fault.Errorf(InvalidPipeline,
 				"the state is from a run that differs in %s; --force-resume or engine.ForceResume takes its position anyway", strings.Join(differences, ", "))
 		}
 		l.setup.log.Warn("resuming from a different run", "differences", strings.Join(differences, ", "))
 	}
-	return saved.Position, nil
+	return saved, planned, nil
 }

@@ -60,9 +60,10 @@ type Sampler struct {
 	sampling          Sampling
 	shuffles, samples random.Stream
 	count             int
-	members           []uint32  // the subset's indices, ascending; nil without a subset
-	cumulative        []float64 // running sum of the members' weights; nil without weights
-	mixture           mixture   // nil unless the population is a Mixture
+	members           []uint32      // the subset's indices, ascending; nil without a subset
+	cumulative        []float64     // running sum of the members' weights; nil without weights
+	blocks            *blockShuffle // nil for a full shuffle, or none
+	mixture           mixture       // nil unless the population is a Mixture
 }
 
 // NewSampler orders a population, or the subset of it that sampling asks for.
@@ -80,7 +81,11 @@ func NewSampler(population Population, sampling Sampling, seed int64) (*Sampler,
 			return nil, fault.Errorf(fault.InvalidPipeline, "subset %v of %d samples is empty; widen it", sampling.Subset, population.Len())
 		}
 	}
-	if sampling.Balance || sampling.ClassWeights != nil || sampling.Weights != "" {
+	weighted := sampling.Balance || sampling.ClassWeights != nil || sampling.Weights != ""
+	if blocked, isBlocked := population.(Blocked); isBlocked && (sampling.Shuffle || weighted) {
+		s.blocks = &blockShuffle{Blocks: blocked.Interleave()}
+	}
+	if weighted {
 		return s, s.weigh(population)
 	}
 	return s, nil
@@ -113,6 +118,11 @@ func (s *Sampler) member(i int) int {
 	return int(s.members[i])
 }
 
+// memberAt is the member whose weight covers a point of the running sum.
+func (s *Sampler) memberAt(point float64) int {
+	return sort.Search(s.count-1, func(i int) bool { return s.cumulative[i] > point })
+}
+
 // Fingerprint identifies the order, given the population and the seed.
 func (s *Sampler) Fingerprint() uint64 {
 	hash := xxh3.New()
@@ -121,6 +131,9 @@ func (s *Sampler) Fingerprint() uint64 {
 	_ = binary.Write(hash, binary.LittleEndian, s.members)
 	_ = binary.Write(hash, binary.LittleEndian, s.cumulative)
 	s.mixture.identify(hash)
+	if s.blocks != nil {
+		_, _ = fmt.Fprint(hash, s.blocks.Starts, s.blocks.Windows, s.blocks.Lanes)
+	}
 	return hash.Sum64()
 }
 
@@ -138,16 +151,22 @@ func (s *Sampler) At(epoch, position int) Draw {
 	if s.mixture != nil {
 		return Draw{Index: s.mixedAt(epoch, turn), Repeat: position}
 	}
-	if s.cumulative != nil {
-		stream := s.samples.Fork(epoch, turn)
-		point := stream.Uniform(0, s.cumulative[s.count-1])
-		member := sort.Search(s.count-1, func(i int) bool { return s.cumulative[i] > point })
-		return Draw{Index: s.member(member), Repeat: position}
-	}
 	lap, member := turn/s.count, turn%s.count
-	if s.sampling.Shuffle {
+	switch {
+	case s.blocks != nil:
+		member = s.interleaved(epoch, lap, member)
+	case s.cumulative != nil:
+		stream := s.samples.Fork(epoch, turn)
+		member = s.memberAt(stream.Uniform(0, s.cumulative[s.count-1]))
+	case s.sampling.Shuffle:
 		stream := s.shuffles.Fork(epoch, lap)
 		member = permute(member, s.count, stream.Uint64())
 	}
+	if s.cumulative != nil {
+		return Draw{Index: s.member(member), Repeat: position}
+	}
 	return Draw{Index: s.member(member), Repeat: lap*s.sampling.Repeat + repeat}
 }
+
+// IsPlain reports whether every sample comes once, in the source's own order.
+func (s Sampling) IsPlain() bool { return params.Changed(&s) == nil }
