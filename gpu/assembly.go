@@ -13,6 +13,9 @@ import (
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
+// maxElements bounds one image, since kernels count within it in 32 bits.
+const maxElements = 1<<31 - 1
+
 // assembly is a batch from its first sample until the device has copied its staging. Then it is reused.
 type assembly struct {
 	backend   *backend
@@ -108,6 +111,9 @@ func (a *assembly) gatherPrograms(rows []int, output int, t tensor.Tensor) (exte
 	size := a.programs[output][rows[0]*views].size
 	if store.Ragged {
 		size.width, size.height = paddedSize(t.Shape, store)
+	}
+	if size.width*size.height*size.planes > maxElements {
+		return size, fmt.Errorf("the images of output %d are %d x %d, which is too large for a GPU", output, size.width, size.height)
 	}
 	fills := size.width*size.height*size.planes*store.DType.Size()*len(rows)*views == byteSize(t)
 	s.programs = s.programs[:0]

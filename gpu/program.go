@@ -107,7 +107,7 @@ func (c *compiler) resample(r primitive.Resample) {
 	c.current.width, c.current.height = int32(reach.Dx()), int32(reach.Dy())
 	x, y := c.stageTaps(&r)
 	c.current = c.emit(step{work: resampleRows, x: x, target: c.allocate(image.Pt(r.X.Length, reach.Dy()), 1)})
-	c.sweep(step{work: resampleColumns, x: x, y: y, fill: r.Fill}, image.Pt(r.X.Length, r.Y.Length))
+	c.sweep(step{work: resampleColumns, x: x, y: y, fill: r.Fill, pads: r.X.Pads() || r.Y.Pads()}, image.Pt(r.X.Length, r.Y.Length))
 }
 
 func (c *compiler) stageTaps(r *primitive.Resample) (x, y stagedTaps) {
@@ -211,7 +211,7 @@ func (c *compiler) reserve(size int) (offset uint64) {
 }
 
 // scratchStride leaves room for the last quad of a row.
-func scratchStride(width int) int { return roundUp(width, 4) }
+func scratchStride(width int) int { return roundUp(width, quadWidth) }
 
 // scratchBound is the most scratch memory that a pass adds to a program, given the size of what it reads.
 func scratchBound(pass *primitive.Pass, input image.Point, planes int) int {

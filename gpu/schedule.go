@@ -10,6 +10,12 @@ import (
 	"github.com/stoker-ml/stoker/internal/primitive"
 )
 
+// A thread of resampleRows makes a strip of pixels below one another. Those of other steps make a quad, side by side.
+const (
+	stripHeight = 8
+	quadWidth   = 4
+)
+
 // recipe says how the device makes an output: by a render job if that has rows, by launches if there are any,
 // or else by a copy from the staging. Mixes follow.
 type recipe struct {
@@ -104,9 +110,10 @@ func (j *stepJob) grid(kernel kernelID, steps []step) cuda.Grid {
 			size = image.Pt(int(j.width), int(j.height))
 		}
 		if kernel == resampleRowsKernel {
-			size.X, size.Y = size.Y, size.X // its threads make four pixels below one another
+			threads = max(threads, size.X*divideUp(size.Y, stripHeight))
+		} else {
+			threads = max(threads, divideUp(size.X, quadWidth)*size.Y)
 		}
-		threads = max(threads, divideUp(size.X, 4)*size.Y)
 	}
 	grid := gridOf(threads, len(steps))
 	grid.Z = divideUp(int(j.planes), 3)

@@ -23,7 +23,8 @@ const (
 
 func (a *assembly) Canvas(own *pixel.Buffer, width, height, channels int) pixel.Image {
 	size, sampleArea := pixel.Size(width, height, channels), a.backend.sampleArea()
-	if width*height > maxShrink*sampleArea || a.staging.size()+size > min(len(a.staging.pinned), a.budget(sampleArea*channels)) {
+	room := min(len(a.staging.pinned), a.budget(sampleArea*channels)) - a.staging.size()
+	if width*height > maxShrink*sampleArea || size > min(room, maxElements) {
 		return own.Image(width, height, channels)
 	}
 	_, memory := a.staging.reserve(size)

@@ -124,6 +124,7 @@ type step struct {
 	factor                      float32
 	fill                        [pixel.MaxChannels]uint8
 	work                        work
+	pads                        bool
 }
 
 // stepJob is the argument of every kernel that carries out steps.

@@ -24,7 +24,7 @@ extern "C" __global__ void blurRows(const Job job) {
     const View source(job, step, step.source);
     const Spot at(ownIndex(), source.width);
     if (at.y >= source.height) return;
-    const auto wide = [&](int plane, int x) { return source.row(plane, at.y)[x] << blurLevelBits; };
+    const auto wide = [&](int plane, int x) { return *source.at(plane, x, at.y) << blurLevelBits; };
     Quad own, before, after, sums;
     EACH(i, 4) {
         const int x = reflect(at.x + i, source.width);
@@ -67,7 +67,7 @@ HELPER void sharpen(const View& source, float factor, Spot at, Quad& quad) {
         Quad row;
         source.read<u8>(at.x, y, row);
         EACH(p, 3) {
-            const int wider[6] = {source.row(p, y)[left], row[p][0], row[p][1], row[p][2], row[p][3], source.row(p, y)[right]};
+            const int wider[6] = {*source.at(p, left, y), row[p][0], row[p][1], row[p][2], row[p][3], *source.at(p, right, y)};
             EACH(i, 4) sums[p][i] += wider[i] + wider[i + 1] + wider[i + 2];
         }
     }

@@ -50,6 +50,7 @@ struct Step {
     float factor;
     u8 fill[6];
     Work work;
+    bool pads;
 };
 
 struct Job {
@@ -85,24 +86,27 @@ struct alignas(4 * sizeof(T)) Four {
 typedef int Quad[3][4];
 
 // View is up to three planes of a region. The last stands in for any that are missing.
+// No image reaches 4 GiB, and 32-bit offsets take far fewer instructions.
 struct View {
     u8* pixels;
-    u64 planeStride;
-    u32 stride;
+    u32 planeStarts[3], stride;
     int width, height, planes;
 
-    HELPER View(const Job& job, const Step& step, const Region& r)
-        : planeStride(r.planeStride), stride(r.stride), width(r.width), height(r.height), planes(job.planes - firstPlane()) {
-        pixels = (r.place == Place::staging ? const_cast<u8*>(job.staging) : job.scratch + step.scratch) + r.offset + firstPlane() * planeStride;
+    HELPER View(const Job& job, const Step& step, const Region& r) : stride(r.stride), width(r.width), height(r.height), planes(job.planes - firstPlane()) {
+        pixels = (r.place == Place::staging ? const_cast<u8*>(job.staging) : job.scratch + step.scratch) + r.offset;
+        EACH(p, 3) planeStarts[p] = min(firstPlane() + p, job.planes - 1) * u32(r.planeStride);
     }
 
-    HELPER u8* row(int plane, int y) const { return pixels + min(plane, planes - 1) * planeStride + u64(u32(y)) * stride; }
+    template <typename T = u8>
+    HELPER T* at(int plane, int x, int y) const {
+        return reinterpret_cast<T*>(pixels + (planeStarts[plane] + (y * stride + x * u32(sizeof(T)))));
+    }
 
     // Rows are padded, so a quad may hang over the right edge.
     template <typename T>
     HELPER void read(int x, int y, Quad& quad) const {
         EACH(p, 3) {
-            const Four<T> four = *reinterpret_cast<const Four<T>*>(row(p, y) + x * sizeof(T));
+            const Four<T> four = *reinterpret_cast<const Four<T>*>(at<T>(p, x, y));
             EACH(i, 4) quad[p][i] = four.at[i];
         }
     }
@@ -112,7 +116,7 @@ struct View {
         EACH(p, 3) {
             Four<T> four;
             EACH(i, 4) four.at[i] = T(quad[p][i]);
-            if (p < planes) *reinterpret_cast<Four<T>*>(row(p, y) + x * sizeof(T)) = four;
+            if (p < planes) *reinterpret_cast<Four<T>*>(at<T>(p, x, y)) = four;
         }
     }
 };

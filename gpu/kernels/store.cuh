@@ -22,9 +22,9 @@ HELPER void toElements(const Job& job, const Step& step, Spot at, Quad& quad) {
 
 template <typename T>
 HELPER void writeElements(const Job& job, u32 image, Spot at, const Quad& quad) {
-    const u64 area = u64(job.width) * job.height, planeStep = job.interleaved ? 1 : area;
-    const int pixelStep = job.interleaved ? job.planes : 1;
-    T* first = reinterpret_cast<T*>(job.output) + image * area * job.planes + (u64(at.y) * job.width + at.x) * pixelStep + firstPlane() * planeStep;
+    const u32 area = job.width * job.height, planeStep = job.interleaved ? 1 : area;
+    const u32 pixelStep = job.interleaved ? job.planes : 1;
+    T* first = reinterpret_cast<T*>(job.output) + u64(image) * (area * job.planes) + ((at.y * job.width + at.x) * pixelStep + firstPlane() * planeStep);
     if (job.width % 4 == 0 && job.planes == 3) {
         EACH(n, 3) {
             Four<T> four;
@@ -40,9 +40,8 @@ HELPER void writeElements(const Job& job, u32 image, Spot at, const Quad& quad) 
 
 HELPER void storeQuad(const Job& job, const Step& step, Spot at, Quad& quad) {
     toElements(job, step, at, quad);
-    EACH(i, 4) {
-        if (at.x + i >= step.target.width || at.y >= step.target.height) EACH(p, 3) quad[p][i] = job.padding;
-    }
+    const int inside = at.y < step.target.height ? step.target.width - at.x : 0;
+    if (inside < 4) EACH(p, 3) EACH(i, 4) quad[p][i] = i < inside ? quad[p][i] : job.padding;
     if (job.element == Element::uint8) {
         writeElements<u8>(job, step.image, at, quad);
     } else if (job.element == Element::float32) {

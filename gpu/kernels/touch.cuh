@@ -38,7 +38,7 @@ HELPER void touchLevels(const Job& job, const Step& step, const Touch& touch, Sp
     case Effect::lookUp:
     case Effect::lookUpScratch: {
         const u8* table = (touch.effect == Effect::lookUp ? job.staging : job.scratch + step.scratch) + touch.table;
-        EACH(p, 3) EACH(i, 4) quad[p][i] = table[p * 256 + quad[p][i]];
+        EACH(p, 3) EACH(i, 4) quad[p][i] = (table + u32(quad[p][i]))[p * 256];
         break;
     }
     case Effect::saturate:

@@ -35,7 +35,7 @@ HELPER void interpolate(const View& source, int count, const WarpTaps& across, c
         int sums[3] = {};
         EACH(i, 4) {
             const int x = clamp(across.first + i, 0, source.width - 1);
-            if (i < count) EACH(p, 3) sums[p] += across.weights[i] * source.row(p, y)[x];
+            if (i < count) EACH(p, 3) sums[p] += across.weights[i] * *source.at(p, x, y);
         }
         EACH(p, 3) totals[p] += weight * (sums[p] >> warpRowShift);
     }
@@ -56,7 +56,7 @@ HELPER void warpPixel(const View& source, const Warp& w, int x, int y, int (&lev
         if (w.taps > 1) return interpolate(source, w.taps, tapsAround(u, w.taps), tapsAround(v, w.taps), levels);
         column = min(int(u), source.width - 1), row = min(int(v), source.height - 1);
     }
-    EACH(p, 3) levels[p] = source.row(p, row)[column];
+    EACH(p, 3) levels[p] = *source.at(p, column, row);
 }
 
 // Pixels are shifted into the quad one at a time, since four at once would need too many registers.
