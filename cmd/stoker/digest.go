@@ -5,24 +5,26 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
+	"slices"
 	"syscall"
 
 	"github.com/stoker-ml/stoker/engine"
 )
 
 // digester prints a line for each valid sample: its epoch, its key and the SHA-256 of its tensors' bytes in order,
-// and then of its texts, each followed by a zero byte.
+// and then of its texts, each followed by a zero byte. Padding is left out, since it depends on the rest of the batch.
 func digester(out io.Writer) func(*engine.Batch) error {
 	lines := bufio.NewWriter(out)
 	return func(batch *engine.Batch) error {
-		var outputs [][]byte
+		outputs := map[string]engine.Tensor{}
 		for _, name := range batch.Outputs() {
 			tensor, err := batch.Host(name)
 			if err != nil {
 				return err
 			}
-			outputs = append(outputs, tensor.Data)
+			outputs[name] = tensor
 		}
 		valid := engine.Elements[bool](batch.Tensor("valid"))
 		for row, key := range batch.Strings("key") {
@@ -30,9 +32,14 @@ func digester(out io.Writer) func(*engine.Batch) error {
 				continue
 			}
 			hash := sha256.New()
-			for _, data := range outputs {
-				size := len(data) / batch.Len()
-				hash.Write(data[row*size:][:size])
+			for _, name := range batch.Outputs() {
+				tensor, lengths := outputs[name], outputs[name+"_shape"]
+				var own []int64
+				if rank := len(tensor.Shape) - 1; lengths.DType == "int64" && slices.Equal(lengths.Shape[1:], []int{rank}) {
+					own = engine.Elements[int64](lengths)[row*rank:][:rank]
+				}
+				size := len(tensor.Data) / batch.Len()
+				hashCorner(hash, tensor.Data[row*size:][:size], tensor.Shape[1:], own)
 			}
 			for _, name := range batch.Texts() {
 				hash.Write(append([]byte(batch.Strings(name)[row]), 0))
@@ -44,5 +51,21 @@ func digester(out io.Writer) func(*engine.Batch) error {
 			return &engine.Error{Reason: engine.Interrupted, Err: errors.New("the reader of the digest closed the pipe")}
 		}
 		return err
+	}
+}
+
+// hashCorner hashes the part of an array that has the given lengths, or all of it without any.
+func hashCorner(sum hash.Hash, data []byte, shape []int, lengths []int64) {
+	if len(lengths) == 0 || len(data) == 0 {
+		sum.Write(data)
+		return
+	}
+	size, count := len(data)/shape[0], min(max(int(lengths[0]), 0), shape[0])
+	if len(lengths) == 1 {
+		sum.Write(data[:count*size])
+		return
+	}
+	for i := range count {
+		hashCorner(sum, data[i*size:][:size], shape[1:], lengths[1:])
 	}
 }

@@ -152,7 +152,7 @@ func TestGoldenDigests(t *testing.T) {
 	t.Parallel()
 	golden := map[string]string{
 		"cifar10":          "5a8b217e14394a6b",
-		"coco-detection":   "ca966cddcd40d671",
+		"coco-detection":   "5394215d774278d4",
 		"dino":             "b7d7c30a21858001",
 		"imagenet-randaug": "7f386477bea60ca7",
 		"imagenet-train":   "8305b44a6c785740",
