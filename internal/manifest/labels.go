@@ -3,8 +3,11 @@ package manifest
 import (
 	"errors"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/stoker-ml/stoker/internal/diag"
 )
@@ -69,7 +72,7 @@ func (l *Labels) split(value cell) ([]string, error) {
 }
 
 func (l *Labels) addOne(text string, line int) error {
-	if text == "" {
+	if text = strings.TrimSpace(text); text == "" {
 		return errEmpty
 	}
 	place, known := l.places[text]
@@ -123,6 +126,8 @@ func (l *Labels) Resolve() error {
 	return nil
 }
 
+var numeral = regexp.MustCompile(`^[-+]?[\d.,]*\d([eE][-+]\d+)?$`)
+
 func isWhole(text string) bool {
 	_, is := whole(text)
 	return is
@@ -134,17 +139,18 @@ func (l *Labels) findClasses() error {
 	folded := map[string]string{}
 	for _, spelling := range l.spellings {
 		first, name := l.spellings[0], spelling.text
-		switch other, seen := folded[strings.ToLower(name)]; {
+		plain := strings.TrimRight(strings.ToLower(norm.NFKC.String(name)), ".")
+		switch other, seen := folded[plain]; {
 		case isWhole(name) != isWhole(first.text):
 			return errorAt(spelling.line, "the label %.200q and line %d's %.200q are not both names or both whole numbers; %s", name, first.line, first.text, advice)
 		case isWhole(name):
 			continue
-		case strings.Trim(name, "0123456789.,+-") == "":
-			return errorAt(spelling.line, "the label %.200q is neither a name nor a whole number; declare a real number with dtype: float32", name)
+		case numeral.MatchString(name):
+			return errorAt(spelling.line, "the label %.200q is neither a name nor a whole number in plain digits; declare a real number with dtype: float32", name)
 		case seen:
-			return errorAt(spelling.line, "the labels %.200q and %.200q differ only in letter case; %s", name, other, advice)
+			return errorAt(spelling.line, "the labels %+.200q and %+.200q differ only in letter case, Unicode form or a full stop; %s", name, other, advice)
 		}
-		l.Classes, folded[strings.ToLower(name)] = append(l.Classes, name), name
+		l.Classes, folded[plain] = append(l.Classes, name), name
 	}
 	slices.Sort(l.Classes)
 	return nil

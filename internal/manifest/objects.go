@@ -23,8 +23,10 @@ func readObjects(text io.Reader, bindings []Binding) error {
 		if row = strings.TrimSpace(row); row == "" {
 			continue
 		}
-		if row[0] != '{' || !gjson.Valid(row) {
-			return errorAt(line, "expected one whole JSON object on each line: %.200q", row)
+		if row[0] == '[' {
+			return errorAt(line, "this is a JSON array, and JSON Lines has one object on each line; jq -c '.[]' converts it")
+		} else if row[0] != '{' || !gjson.Valid(row) {
+			return errorAt(line, "expected one whole JSON object on each line, with no NaN, comment or trailing comma: %.200q", row)
 		}
 		object := gjson.Parse(row)
 		names, values = names[:0], values[:0]

@@ -27,8 +27,8 @@ func readTable(text io.Reader, options Options, bindings []Binding) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.IndexByte(head, 0) >= 0 {
-		return errorAt(1, `this is a workbook or other binary data, or UTF-16 with no byte-order mark; save it as "CSV UTF-8"`)
+	if bytes.IndexByte(head, 0) >= 0 {
+		return errorAt(1, `the file has NUL bytes, like a workbook or UTF-16 with no byte-order mark; save it as "CSV UTF-8"`)
 	}
 	if text = buffered; !bytes.Contains(head, []byte("\n")) { // as in Excel's "Macintosh" formats
 		head, text = bytes.ReplaceAll(head, []byte("\r"), []byte("\n")), transform.NewReader(buffered, returnsToFeeds)
