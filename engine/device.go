@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/stoker-ml/stoker/executor"
@@ -35,7 +36,7 @@ func (s *setup) openBackend(budget plan.Budget) (plan.Backend, error) {
 	for _, output := range s.plan.Outputs {
 		spec.Stores = append(spec.Stores, output.Store)
 	}
-	device := s.plan.Settings.Device
+	device := cmp.Or(s.device, s.plan.Settings.Device)
 	if device == "cpu" {
 		return executor.NewCPUBackend(spec), nil
 	}

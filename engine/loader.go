@@ -19,12 +19,15 @@ type Position = order.Position
 
 // Loader is an open pipeline. One goroutine at a time may run an epoch; the other methods may be called from any.
 type Loader struct {
-	setup        *setup
-	config       executor.Config
-	executor     *executor.Executor
 	fingerprints fingerprints
 
-	mutex    sync.Mutex
+	mutex sync.Mutex
+	// These four change only between epochs.
+	setup    *setup
+	config   *executor.Config
+	executor *executor.Executor
+	changes  map[string]string
+
 	stream   *executor.Stream
 	position Position
 	// begun is true once Epoch has been called for the epoch that position is in.
@@ -72,6 +75,9 @@ func (l *Loader) beginEpoch() (*executor.Stream, int, error) {
 	}
 	l.position, l.begun, l.running = l.upcoming(), true, true
 	if l.stream == nil {
+		if l.setup.streamed != nil {
+			l.setup.streamed.rewind(l.position)
+		}
 		l.stream = l.executor.Start(l.position)
 	}
 	return l.stream, l.position.Epoch, nil
@@ -88,23 +94,30 @@ func (l *Loader) upcoming() Position {
 func (l *Loader) endEpoch(epoch int) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.running = false; l.position.Epoch == epoch {
+	if l.running = false; l.position.Epoch == epoch || l.setup.streamed != nil {
 		l.stopStream() // what it has prefetched belongs to the epoch that was left
 	}
 }
 
 func (l *Loader) stopStream() {
-	if l.stream != nil {
-		l.stream.Stop()
-		l.stream = nil
+	if l.stream == nil {
+		return
 	}
+	if streamed := l.setup.streamed; streamed != nil {
+		streamed.cancel() // a worker may be waiting for it
+		defer streamed.stop()
+	}
+	l.stream.Stop()
+	l.stream = nil
 }
 
 // next receives one step, which may have no batch for this rank, and reports whether the epoch goes on.
 func (l *Loader) next(ctx context.Context, stream *executor.Stream, epoch int) (batch *Batch, more bool, err error) {
 	step, outputs, err := stream.Next(ctx)
 	if ReasonOf(err) == Interrupted {
-		stream.Stop()
+		l.mutex.Lock()
+		l.stopStream()
+		l.mutex.Unlock()
 		err = cmp.Or(stream.Failure(epoch), err)
 	}
 
@@ -125,8 +138,11 @@ func (l *Loader) next(ctx context.Context, stream *executor.Stream, epoch int) (
 	}
 	l.position = step.Step.Next
 	l.begun = l.position.Epoch == epoch
+	if l.setup.streamed != nil && l.begun {
+		l.setup.streamed.received.Store(int64(l.position.Offset))
+	}
 	if step.Delivery != nil {
-		batch = &Batch{source: step, outputs: outputs, config: &l.config}
+		batch = &Batch{source: step, outputs: outputs, config: l.config}
 	}
 	return batch, l.begun, nil
 }
@@ -138,13 +154,29 @@ func (l *Loader) Position() Position {
 	return l.position
 }
 
-// Len is the number of batches that this rank gets in a whole epoch.
-func (l *Loader) Len() int { return l.config.Schedule.Batches(0) }
+// current is what the loader runs now.
+func (l *Loader) current() (*setup, *executor.Config) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.setup, l.config
+}
+
+// Len is the number of batches that this rank gets in a whole epoch, or -1 for a stream.
+func (l *Loader) Len() int {
+	setup, config := l.current()
+	if setup.streamed != nil {
+		return -1
+	}
+	return config.Schedule.Batches(0)
+}
 
 // Remaining is the number of batches left in the running epoch, or between epochs the number that the next will yield.
 func (l *Loader) Remaining() int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	if l.setup.streamed != nil {
+		return -1
+	}
 	if l.running && !l.begun {
 		return 0
 	}
@@ -159,13 +191,22 @@ func (l *Loader) Skipped() int {
 }
 
 // Classes names the labels, if the source has names for them.
-func (l *Loader) Classes() []string { return slices.Clone(l.config.Dataset.Classes()) }
+func (l *Loader) Classes() []string {
+	_, config := l.current()
+	return slices.Clone(config.Dataset.Classes())
+}
 
 // Device is where batches are: "cpu" or "cuda:N".
-func (l *Loader) Device() string { return l.config.Backend.Device() }
+func (l *Loader) Device() string {
+	_, config := l.current()
+	return config.Backend.Device()
+}
 
 // Rank is this process's place among the ranks of its job.
-func (l *Loader) Rank() (rank, worldSize int) { return l.setup.process.Rank, l.setup.process.WorldSize }
+func (l *Loader) Rank() (rank, worldSize int) {
+	setup, _ := l.current()
+	return setup.process.Rank, setup.process.WorldSize
+}
 
 // Close stops the workers and frees the loader's memory. Batches that were not released stay valid.
 func (l *Loader) Close() error {

@@ -24,22 +24,31 @@ func (p *Pipeline) Open(ctx context.Context, options ...Option) (*Loader, error)
 }
 
 func (s *setup) open(ctx context.Context) (*Loader, error) {
-	dataset, err := s.plan.Source.Open(ctx, s.log)
+	dataset, err := s.openSource(ctx)
 	if err != nil {
 		return nil, err
 	}
-	loader, err := s.load(dataset)
+	var loader *Loader
+	sampler, err := order.NewSampler(dataset, s.plan.Sampling, s.plan.Settings.Seed)
+	if err == nil {
+		loader, err = s.load(dataset, sampler)
+	}
 	if err != nil {
 		return nil, errors.Join(err, closeDataset(dataset))
 	}
+	loader.fingerprints = s.fingerprint(dataset, sampler)
 	return loader, nil
 }
 
-func (s *setup) load(dataset ops.Dataset) (_ *Loader, err error) {
-	config := executor.Config{Plan: s.plan, Dataset: dataset}
-	if config.Sampler, err = order.NewSampler(config.Dataset, s.plan.Sampling, s.plan.Settings.Seed); err != nil {
-		return nil, err
+func (s *setup) openSource(ctx context.Context) (ops.Dataset, error) {
+	if s.openDataset != nil {
+		return s.openDataset(ctx)
 	}
+	return s.plan.Source.Open(ctx, s.log)
+}
+
+func (s *setup) load(dataset ops.Dataset, sampler *order.Sampler) (_ *Loader, err error) {
+	config := executor.Config{Plan: s.plan, Dataset: dataset, Sampler: sampler}
 	if config.Schedule, err = s.schedule(config.Sampler.EpochSize()); err != nil {
 		return nil, err
 	}
@@ -50,7 +59,7 @@ func (s *setup) load(dataset ops.Dataset) (_ *Loader, err error) {
 		return nil, err
 	}
 	config.Stored = s.openStoredIndexes(config.Dataset)
-	loader := &Loader{setup: s, config: config, fingerprints: fingerprint(config)}
+	loader := &Loader{setup: s, config: &config}
 	if loader.executor, err = executor.New(config); err != nil {
 		return nil, errors.Join(err, loader.closeResources())
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/launch"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/plan"
+	"github.com/stoker-ml/stoker/ops"
 )
 
 // Option changes how a pipeline is opened.
@@ -24,12 +26,30 @@ type setup struct {
 	process     launch.Process
 	log         *slog.Logger
 	forceResume bool
+	seeded      bool
+	// device is set if the choice has been made already.
+	device string
+	// openDataset is set if the caller supplies the samples, and streamed too if they are a stream.
+	openDataset func(context.Context) (ops.Dataset, error)
+	streamed    *streamed
+
+	// pipeline and options are what this was made from.
+	pipeline *Pipeline
+	options  []Option
+}
+
+func withoutSource(s *setup) error {
+	s.plan.Sourceless = nil
+	return nil
 }
 
 // Setting overrides a top-level key of the pipeline file, such as "batch_size", "seed" or "memory_limit".
 // The value is checked as it would be there.
 func Setting(key string, value any) Option {
-	return func(s *setup) error { return params.Set(&s.plan.Settings, key, fmt.Sprint(value)) }
+	return func(s *setup) error {
+		s.seeded = s.seeded || key == "seed"
+		return params.Set(&s.plan.Settings, key, fmt.Sprint(value))
+	}
 }
 
 // Device chooses where batches go: "auto", "cpu", "cuda" or "cuda:N".
@@ -75,7 +95,7 @@ func (p *Pipeline) configure(options []Option) (*setup, error) {
 		return nil, err
 	}
 	own := *p.plan
-	s := &setup{plan: &own, process: process, log: slog.Default()}
+	s := &setup{plan: &own, process: process, log: slog.Default(), pipeline: p, options: options}
 	for _, option := range options {
 		err = cmp.Or(err, option(s))
 	}
@@ -83,6 +103,9 @@ func (p *Pipeline) configure(options []Option) (*setup, error) {
 		checkRank("rank", s.process.Rank, s.process.WorldSize),
 		checkRank("local rank", s.process.LocalRank, s.process.LocalWorldSize)); err != nil {
 		return nil, &Error{Reason: InvalidPipeline, Err: err}
+	}
+	if s.openDataset == nil && s.plan.Sourceless != nil {
+		return nil, s.plan.Sourceless
 	}
 	return s, nil
 }

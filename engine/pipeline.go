@@ -30,7 +30,9 @@ const maxPipelineSize = 1 << 20
 
 // Pipeline is a checked pipeline. It can be opened any number of times.
 type Pipeline struct {
-	plan *plan.Plan
+	plan   *plan.Plan
+	text   string
+	origin config.Origin
 }
 
 // Param is a value for one of a pipeline's params.
@@ -49,10 +51,7 @@ func Set(name string, value any) Param {
 // Load reads and checks a pipeline file, or else the shipped pipeline of that name. It reads no data.
 // The error lists every mistake, and errors.As finds them in it as Problems.
 func Load(path string, params ...Param) (*Pipeline, error) {
-	origin := config.Origin{Name: path, Folder: filepath.Dir(path), Params: map[string]string{}}
-	for _, param := range params {
-		origin.Params[param.name] = param.text
-	}
+	origin := originOf(path, params)
 	text, err := readPipeline(path)
 	if shipped, isShipped := pipelines.Text(path); err != nil && isShipped {
 		text, origin.Embedded = shipped, true
@@ -62,7 +61,27 @@ func Load(path string, params ...Param) (*Pipeline, error) {
 	} else if err != nil {
 		return nil, &fault.Error{Reason: fault.InvalidPipeline, Err: err}
 	}
-	report := diag.NewReport(path, text)
+	return parse(text, origin)
+}
+
+// Parse is Load for YAML or JSON text. Relative paths in it start at the working folder.
+func Parse(text string, params ...Param) (*Pipeline, error) {
+	return parse(text, originOf("pipeline", params))
+}
+
+func originOf(path string, params []Param) config.Origin {
+	origin := config.Origin{Name: path, Folder: filepath.Dir(path), Params: map[string]string{}}
+	for _, param := range params {
+		origin.Params[param.name] = param.text
+	}
+	return origin
+}
+
+func parse(text string, origin config.Origin) (*Pipeline, error) {
+	if len(text) > maxPipelineSize {
+		return nil, fault.Errorf(InvalidPipeline, "%s is larger than 1 MiB, the limit for a pipeline file", origin.Name)
+	}
+	report := diag.NewReport(origin.Name, text)
 	file := config.Parse(text, origin, report)
 	if file == nil {
 		return nil, report.Err()
@@ -72,9 +91,9 @@ func Load(path string, params ...Param) (*Pipeline, error) {
 		return nil, err
 	}
 	if built.Name == "" {
-		built.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		built.Name = strings.TrimSuffix(filepath.Base(origin.Name), filepath.Ext(origin.Name))
 	}
-	return &Pipeline{plan: built}, nil
+	return &Pipeline{plan: built, text: text, origin: origin}, nil
 }
 
 func readPipeline(path string) (string, error) {
@@ -84,14 +103,17 @@ func readPipeline(path string) (string, error) {
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxPipelineSize+1))
-	if len(text) > maxPipelineSize {
-		err = fmt.Errorf("%s is larger than 1 MiB, the limit for a pipeline file", path)
-	}
 	return string(text), err
 }
 
 // Name is the pipeline's name, or else its file's.
 func (p *Pipeline) Name() string { return p.plan.Name }
+
+// Check reports what would keep Open from starting with these options, as far as that shows without reading data.
+func (p *Pipeline) Check(options ...Option) error {
+	_, err := p.configure(options)
+	return err
+}
 
 // Explain describes the plan that Open would run: shapes, fused steps, placement and memory.
 func (p *Pipeline) Explain(options ...Option) (string, error) {

@@ -38,7 +38,7 @@ func (s *setup) scan(ctx context.Context, visit func(ScanProgress, *SampleError)
 	storesIndexes := s.plan.Settings.SeekIndex
 	s.plan.Settings.SeekIndex, s.plan.Settings.BatchSize, s.plan.Settings.Prefetch = false, 1, 1
 	config := executor.Config{Plan: s.plan}
-	if config.Dataset, err = s.plan.Source.Open(ctx, s.log); err != nil {
+	if config.Dataset, err = s.openSource(ctx); err != nil {
 		return progress, err
 	}
 	defer func() { err = cmp.Or(err, closeDataset(config.Dataset)) }()

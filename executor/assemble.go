@@ -11,6 +11,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/tensor"
+	"github.com/stoker-ml/stoker/ops"
 )
 
 // taskTime is how long a task should take. Cheaper samples are grouped, so that scheduling stays a small part of their cost.
@@ -19,8 +20,11 @@ const taskTime = 200 * time.Microsecond
 // draft is a batch that workers are filling.
 type draft struct {
 	*Executor
-	ctx      context.Context
-	step     order.Step
+	ctx  context.Context
+	step order.Step
+	// Dataset and sampleAt say what goes in each slot.
+	Dataset  ops.Dataset
+	sampleAt func(slot int) sample
 	assembly plan.Assembly
 	canvas   canvasFunc
 	job      *jobs.Job[workspace]
@@ -39,21 +43,29 @@ type slot struct {
 
 // startDraft hands one step's samples to the workers.
 func (e *Executor) startDraft(ctx context.Context, step order.Step) (*draft, error) {
-	d := &draft{Executor: e, ctx: ctx, step: step}
+	d := &draft{Executor: e, Dataset: e.Dataset, ctx: ctx, step: step}
 	if step.Slots == 0 {
 		return d, nil
 	}
-	var err error
-	if d.assembly, err = e.Backend.Assemble(step.Slots); err != nil {
-		return nil, err
+	d.sampleAt = func(slot int) sample { return d.sampleInOrder(e.Schedule.PositionOf(step, slot)) }
+	return d, d.start()
+}
+
+func (d *draft) sampleInOrder(position int) sample {
+	return d.sampleOf(d.step.At.Epoch, d.Sampler.At(d.step.At.Epoch, position))
+}
+
+func (d *draft) start() (err error) {
+	if d.assembly, err = d.Backend.Assemble(d.step.Slots); err != nil {
+		return err
 	}
-	d.canvas, d.slots = d.assembly.Canvas, make([]slot, step.Slots)
-	d.columns = make([]column, len(e.Plan.Outputs))
+	d.canvas, d.slots = d.assembly.Canvas, make([]slot, d.step.Slots)
+	d.columns = make([]column, len(d.Plan.Outputs))
 	for i := range d.columns {
 		d.columns[i].open(d, i)
 	}
-	for range e.Plan.Texts {
-		d.texts = append(d.texts, make([]string, step.Slots))
+	for range d.Plan.Texts {
+		d.texts = append(d.texts, make([]string, d.step.Slots))
 	}
 	// All tasks share one function, since a closure for each would be an allocation for each sample.
 	runs, taken := d.cutIntoRuns(), new(atomic.Int64)
@@ -61,18 +73,14 @@ func (e *Executor) startDraft(ctx context.Context, step order.Step) (*draft, err
 		d.fill(&worker.Scratch, runs[taken.Add(1)-1])
 		return nil
 	}
-	d.job = e.pool.NewJob()
+	d.job = d.pool.NewJob()
 	for range runs {
 		err = cmp.Or(err, d.job.Add(0, task))
 	}
 	if err = cmp.Or(err, d.job.Start()); err != nil {
 		d.assembly.Discard()
 	}
-	return d, err
-}
-
-func (d *draft) drawOf(slot int) order.Draw {
-	return d.Sampler.At(d.step.At.Epoch, d.Schedule.PositionOf(d.step, slot))
+	return err
 }
 
 // run is the slots that one task makes.
@@ -91,7 +99,7 @@ func (d *draft) cutIntoRuns() []run {
 	for i := range runs {
 		runs[i] = run{first: i * length, end: min((i+1)*length, len(d.slots))}
 		if length == 1 {
-			runs[i].cost = d.Dataset.Cost(d.drawOf(i).Index)
+			runs[i].cost = d.Dataset.Cost(d.sampleAt(i).index)
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(b.cost, a.cost) })
@@ -101,23 +109,23 @@ func (d *draft) cutIntoRuns() []run {
 func (d *draft) fill(w *workspace, r run) {
 	start := time.Now()
 	for slot := r.first; slot < r.end; slot++ {
-		d.make(w, slot, d.drawOf(slot))
+		d.make(w, slot, d.sampleAt(slot))
 	}
 	if r.first == 0 {
 		d.sampleNanos.Store(max(int64(time.Since(start))/int64(r.end), 1))
 	}
 }
 
-func (d *draft) make(w *workspace, slot int, draw order.Draw) {
+func (d *draft) make(w *workspace, slot int, sample sample) {
 	defer w.finish()
-	err := w.prepare(d.ctx, d.step.At.Epoch, draw, d.canvas)
+	err := w.prepare(d.ctx, sample, d.canvas)
 	for i := 0; i < len(d.columns) && err == nil; i++ {
 		err = d.columns[i].put(w, slot)
 	}
 	for i := 0; i < len(d.texts) && err == nil; i++ {
 		d.texts[i][slot] = string(w.cells[d.Plan.Texts[i].ID].array.Data)
 	}
-	d.slots[slot].index, d.slots[slot].err = draw.Index, err
+	d.slots[slot].index, d.slots[slot].err = sample.index, err
 }
 
 func isGood(s slot) bool { return s.err == nil }

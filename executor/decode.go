@@ -113,12 +113,12 @@ func (w *workspace) decodeWindow(o *origin) error {
 		return o.decoder.Decode(o.pixels, o.window, options)
 	}
 	file := seekindex.Hash(w.cells[o.value.Input.ID].array.Data)
-	options.Index = table.Find(w.draw.Index, file, &o.index)
+	options.Index = table.Find(w.sample.index, file, &o.index)
 	if err := o.decoder.Decode(o.pixels, o.window, options); err != nil {
 		return err
 	}
 	if index := o.decoder.Index(); index != nil {
-		table.Learn(w.draw.Index, file, index)
+		table.Learn(w.sample.index, file, index)
 	}
 	return nil
 }

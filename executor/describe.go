@@ -21,7 +21,7 @@ func (w *workspace) describe(value *plan.Value) error {
 	c.described, c.origin = true, nil
 	switch value.Role {
 	case plan.Read:
-		err := w.Dataset.Read(w.draw.Index, value.ID, &c.array)
+		err := w.sample.dataset.Read(w.sample.index, value.ID, &c.array)
 		if err == nil {
 			w.adoptArray(value)
 		}
@@ -86,7 +86,7 @@ func (w *workspace) applies(step *plan.Step) bool {
 	if !step.Draws() {
 		return true
 	}
-	w.random = w.draws.Fork(w.epoch, w.draw.Index, w.draw.Repeat, step.Ordinal)
+	w.random = w.sample.random.Fork(step.Ordinal)
 	return w.random.Float() < step.P
 }
 
@@ -193,7 +193,7 @@ func (w *workspace) compute(value *plan.Value) error {
 		return w.blame(step.Spec.Name, err)
 	}
 	if value.DType != "" && (out.DType != value.DType || !value.Shape.Admits(out.Shape)) {
-		return fmt.Errorf("%s made %s %v of %q, but declared %s", step.Spec.Name, out.DType, out.Shape, w.Dataset.Key(w.draw.Index), value.Field)
+		return fmt.Errorf("%s made %s %v of %q, but declared %s", step.Spec.Name, out.DType, out.Shape, w.sample.key(), value.Field)
 	}
 	w.adoptArray(value)
 	return nil

@@ -62,7 +62,7 @@ func (w *workspace) describeCached(value *plan.Value) error {
 	images := w.images[value.ID]
 	var kept *pixel.Image
 	if images != nil {
-		kept = images[w.draw.Index].Load()
+		kept = images[w.sample.index].Load()
 	}
 	if kept == nil {
 		if err := w.describe(value.Input); err != nil {
@@ -74,7 +74,7 @@ func (w *workspace) describeCached(value *plan.Value) error {
 			return w.inherit(value, value.Input)
 		}
 		var err error
-		if kept, err = w.renderToKeep(value.Input); err != nil || !images[w.draw.Index].CompareAndSwap(nil, kept) {
+		if kept, err = w.renderToKeep(value.Input); err != nil || !images[w.sample.index].CompareAndSwap(nil, kept) {
 			w.memory.keep(-int64(bytes))
 		}
 		if err != nil {

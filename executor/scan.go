@@ -72,7 +72,7 @@ func (e *Executor) scanRun(ctx context.Context, run []int, indexes *seekindex.Wr
 
 func (w *workspace) examine(ctx context.Context, index int, indexes *seekindex.Writer) error {
 	defer w.finish()
-	if err := w.prepare(ctx, 0, order.Draw{Index: index}, (*pixel.Buffer).Image); err != nil || indexes == nil {
+	if err := w.prepare(ctx, w.sampleOf(0, order.Draw{Index: index}), (*pixel.Buffer).Image); err != nil || indexes == nil {
 		return err
 	}
 	for o := range w.openFiles {

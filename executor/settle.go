@@ -42,11 +42,19 @@ func (d *draft) settle(earlier int) (*Batch, error) {
 		return batch, nil
 	}
 	err := await(d.ctx, d.job)
+	if err == nil && d.endsEarly(batch) {
+		d.assembly.Discard()
+		return batch, nil
+	}
 	// A bad sample that a worker had found is the true reason, even if the job was then cancelled.
 	var verdict error
 	batch.Skipped, verdict = d.judge(earlier)
 	if err = cmp.Or(verdict, err); err == nil && !slices.ContainsFunc(d.slots, isGood) {
 		err = d.findStandIn()
+	}
+	if errors.Is(err, ErrEnd) { // a stream's last samples are all bad
+		d.assembly.Discard()
+		return batch, nil
 	}
 	if err != nil {
 		d.assembly.Discard()
@@ -55,10 +63,28 @@ func (d *draft) settle(earlier int) (*Batch, error) {
 	return batch, d.deliver(batch, d.chooseRows(batch))
 }
 
+// ErrEnd is what a dataset of unknown length gives for a sample past its last.
+var ErrEnd = errors.New("the stream has ended")
+
+func isPastEnd(s slot) bool { return errors.Is(s.err, ErrEnd) }
+
+// endsEarly makes a step that ran into the end of a stream its epoch's last, and reports whether no batch is left of it.
+func (d *draft) endsEarly(batch *Batch) bool {
+	samples := slices.IndexFunc(d.slots, isPastEnd)
+	if samples < 0 {
+		return false
+	}
+	empty := samples == 0 || d.Schedule.LastBatch == order.Drop
+	if batch.Step.Next = d.step.Next.NextEpoch(); empty {
+		batch.Step.Next = d.step.At.NextEpoch()
+	}
+	return empty
+}
+
 // judge lists the samples to skip, or says why the run must end.
 func (d *draft) judge(earlier int) (skipped []*fault.SampleError, err error) {
 	for i, slot := range d.slots {
-		if slot.err == nil {
+		if slot.err == nil || isPastEnd(slot) {
 			continue
 		}
 		if odd, isOdd := errors.AsType[*misfit](slot.err); isOdd {
@@ -90,7 +116,7 @@ func (d *draft) findStandIn() error {
 	tries := min(d.Schedule.EpochSize, (d.skipBudget()+1)*d.Schedule.WorldSize)
 	search := func(worker *jobs.Worker[workspace]) error {
 		for i := 1; i <= tries && d.ctx.Err() == nil; i++ {
-			d.make(&worker.Scratch, 0, d.Sampler.At(d.step.At.Epoch, (first+i)%d.Schedule.EpochSize))
+			d.make(&worker.Scratch, 0, d.sampleInOrder((first+i)%d.Schedule.EpochSize))
 			if err := d.slots[0].err; !errors.As(err, new(*fault.SampleError)) {
 				d.step.Samples = 0
 				return err

@@ -14,6 +14,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/random"
 	"github.com/stoker-ml/stoker/internal/scene"
 	"github.com/stoker-ml/stoker/internal/tensor"
+	"github.com/stoker-ml/stoker/ops"
 )
 
 // workspace is one worker's memory, and the sample that it is carrying through the CPU stage.
@@ -29,8 +30,7 @@ type workspace struct {
 	spread func(parts int, run func(int, *codec.Decoder))
 
 	ctx    context.Context
-	epoch  int
-	draw   order.Draw
+	sample sample
 	random random.Stream
 	scene  scene.Image
 	rows   []int
@@ -39,6 +39,20 @@ type workspace struct {
 	held     int64
 	outgrown bool
 }
+
+// sample is one appearance of one sample of a dataset.
+type sample struct {
+	dataset ops.Dataset
+	index   int
+	// random is the root of its steps' streams.
+	random random.Stream
+}
+
+func (e *Executor) sampleOf(epoch int, draw order.Draw) sample {
+	return sample{e.Dataset, draw.Index, e.draws.Fork(epoch, draw.Index, draw.Repeat)}
+}
+
+func (s *sample) key() string { return s.dataset.Key(s.index) }
 
 // cell is the current sample's version of one value of the plan.
 type cell struct {
@@ -59,8 +73,8 @@ func (w *workspace) attach(e *Executor, worker *jobs.Worker[workspace]) {
 }
 
 // prepare describes and decodes a sample, into memory that canvas provides. The caller must then call finish.
-func (w *workspace) prepare(ctx context.Context, epoch int, draw order.Draw, canvas canvasFunc) error {
-	w.ctx, w.epoch, w.draw = ctx, epoch, draw
+func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFunc) error {
+	w.ctx, w.sample = ctx, sample
 	for i := range w.cells {
 		w.cells[i].described = false
 	}
@@ -98,7 +112,7 @@ func (w *workspace) blame(step string, err error) error {
 	}
 	if bad, isBad := errors.AsType[*fault.SampleError](err); isBad {
 		named := *bad
-		named.Key, named.Step = w.Dataset.Key(w.draw.Index), step
+		named.Key, named.Step = w.sample.key(), step
 		return &named
 	}
 	return err

@@ -21,7 +21,10 @@ func checkCommand() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, paths []string) error {
 		var all engine.Problems
 		for _, path := range paths {
-			_, err := flags.loadWithoutData(path)
+			pipeline, err := flags.loadWithoutData(path)
+			if err == nil {
+				err = pipeline.Check()
+			}
 			if problems, listed := errors.AsType[engine.Problems](err); listed {
 				all = append(all, problems...)
 			} else if err != nil {

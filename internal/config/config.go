@@ -33,6 +33,16 @@ type File struct {
 	Sampling   order.Sampling
 	Steps      []Step
 	Outputs    []*yaml.Node
+
+	sourceless *yaml.Node
+}
+
+// MissingSource adds the problem of a file that has no source. That is left till last, since a program may supply the samples.
+func (f *File) MissingSource() error {
+	if f.sourceless != nil {
+		f.Report.Add(f.sourceless, `a pipeline needs "source"`, "source is where samples come from, such as {op: image_folder, root: photos}")
+	}
+	return f.Report.Err()
 }
 
 // Step is one entry of the graph.
@@ -55,7 +65,7 @@ type Wiring struct {
 type sections struct {
 	Name    string       `param:"name"`
 	Params  *yaml.Node   `param:"params"`
-	Source  *yaml.Node   `param:"source" required:"true" doc:"where samples come from, such as {op: image_folder, root: photos}"`
+	Source  *yaml.Node   `param:"source"`
 	Graph   *yaml.Node   `param:"graph"`
 	Outputs []*yaml.Node `param:"outputs" required:"true" doc:"the fields that a batch holds, such as [image, label]"`
 }
@@ -83,6 +93,10 @@ func Parse(text string, origin Origin, report *diag.Report) *File {
 	}
 	if top.Source != nil {
 		file.parseSource(top.Source)
+	} else {
+		file.SourceName, file.Source, file.sourceless = "external", new(ops.External), root
+		params.SetDefaults(file.Source)
+		params.SetDefaults(&file.Sampling)
 	}
 	if top.Graph != nil && top.Graph.Kind != yaml.SequenceNode {
 		report.Add(top.Graph, "graph must be a list of steps", `begin each step with "- op: NAME"`)

@@ -28,7 +28,10 @@ func load(t testing.TB, text string, params ...engine.Param) (*engine.Pipeline, 
 
 func problemsOf(t *testing.T, text string, params ...engine.Param) engine.Problems {
 	t.Helper()
-	_, err := load(t, text, params...)
+	pipeline, err := load(t, text, params...)
+	if err == nil {
+		err = pipeline.Check()
+	}
 	problems, listed := errors.AsType[engine.Problems](err)
 	if !listed || engine.ReasonOf(err) != engine.InvalidPipeline {
 		t.Fatalf("got %v, want a list of problems", err)
@@ -66,7 +69,7 @@ func TestOneMistakeGivesOneProblem(t *testing.T) {
 
 		{"unknown key", head + "batchsize: 3\n", "3:1", `no key "batchsize"`, `did you mean "batch_size"?`},
 		{"misspelt required key", "source: {op: image_folder, rot: a}\noutputs: [label]", "1:28", `no key "rot"`, `"root"`},
-		{"no source", "outputs: [image]\n", "1:1", `needs "source"`, "image_folder"},
+		{"no source", "outputs: [label]\n", "1:1", `needs "source"`, "image_folder"},
 		{"no outputs", "source: {op: image_folder, root: a}\n", "1:1", `needs "outputs"`, "[image, label]"},
 		{"fraction as integer", head + "batch_size: 2.7\n", "3:13", `cannot be "2.7"`, "a whole number from 1"},
 		{"integer too small", head + "workers: 0\n", "3:10", `cannot be "0"`, "from 1 up to 1024"},

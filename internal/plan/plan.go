@@ -2,8 +2,11 @@
 package plan
 
 import (
+	"reflect"
+
 	"github.com/stoker-ml/stoker/internal/config"
 	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
 )
@@ -15,6 +18,8 @@ type Plan struct {
 	SourceName string
 	Source     ops.Source
 	Sampling   order.Sampling
+	// Sourceless is the error for opening a pipeline that names no source, unless the caller supplies the samples.
+	Sourceless error
 	// Values are the source's fields, in their order, and then one for each field that a step writes.
 	Values []*Value
 	// Steps run on each sample, and BatchSteps then on each batch.
@@ -57,10 +62,11 @@ func Build(file *config.File) (*Plan, error) {
 	}}
 	for _, pass := range passes {
 		pass(b)
-		if err := file.Report.Err(); err != nil {
-			return nil, err
+		if file.Report.Err() != nil {
+			return nil, file.MissingSource()
 		}
 	}
+	b.Sourceless = file.MissingSource()
 	return b.Plan, nil
 }
 
@@ -83,4 +89,11 @@ func (p *Plan) SampleBytes() int {
 		total += elements * output.DType.Size()
 	}
 	return total
+}
+
+// ReadsLike reports whether two plans read the same samples in the same order, onto the same device.
+func (p *Plan) ReadsLike(other *Plan) bool {
+	a, b := &p.Settings, &other.Settings
+	return reflect.DeepEqual(params.Changed(p.Source), params.Changed(other.Source)) && p.SourceName == other.SourceName &&
+		reflect.DeepEqual(p.Sampling, other.Sampling) && a.Seed == b.Seed && a.Shard == b.Shard && a.Device == b.Device
 }

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/tensor"
+	"github.com/stoker-ml/stoker/ops"
+)
+
+// Samples is the caller's own dataset. Many workers call it at once.
+// If it also has a method Key(index int) string, that names the samples; otherwise their numbers do.
+type Samples interface {
+	Len() int
+	// Field returns one of the fields that the source declares: []byte, string, int, int64, float32, bool,
+	// a slice of one of the last three, or a Tensor. An error makes it a bad sample, unless it is an *Error.
+	Field(index int, name string) (any, error)
+}
+
+// From reads the caller's samples in place of the pipeline's source, whose fields and sampling keys still apply.
+func From(samples Samples) Option {
+	return func(s *setup) error {
+		s.openDataset = func(context.Context) (ops.Dataset, error) {
+			if samples.Len() < 1 {
+				return nil, fault.Errorf(SourceUnavailable, "engine.From was given no samples")
+			}
+			return external{samples, s.plan.Source.Fields()}, nil
+		}
+		return nil
+	}
+}
+
+// external makes a dataset of the caller's samples.
+type external struct {
+	Samples
+	fields []ops.NamedField
+}
+
+func (external) Classes() []string { return nil }
+func (external) Cost(int) int64    { return 0 }
+func (external) Location() string  { return "" }
+func (external) Memory() int64     { return 0 }
+
+func (e external) Key(index int) string {
+	if keyed, hasKeys := e.Samples.(interface{ Key(int) string }); hasKeys {
+		return keyed.Key(index)
+	}
+	return strconv.Itoa(index)
+}
+
+// Label is 0 where there is none to be had. Reading the field reports why.
+func (e external) Label(index int) int {
+	for i, field := range e.fields {
+		var label ops.Array
+		if field.Name == "label" && field.DType == tensor.Int64 && len(field.Shape) == 0 && e.Read(index, i, &label) == nil {
+			return int(ops.Elements[int64](&label)[0])
+		}
+	}
+	return 0
+}
+
+func (e external) Read(index, field int, into *ops.Array) error {
+	declared := e.fields[field]
+	value, err := e.Field(index, declared.Name)
+	if errors.As(err, new(*Error)) || errors.Is(err, executor.ErrEnd) {
+		return err
+	} else if err != nil {
+		return fault.Unreadable.Errorf("%v", err)
+	}
+	given := asArray(value)
+	if declared.DType == "" && given.DType != tensor.Uint8 ||
+		declared.DType != "" && (given.DType != declared.DType || !declared.Shape.Admits(given.Shape) || len(given.Data) != given.Shape.Elements()*given.DType.Size()) {
+		return fault.Errorf(InvalidPipeline, "the field %q of sample %q is %T %v, but the source declares %s", declared.Name, e.Key(index), value, given.Shape, declared.Field)
+	}
+	into.Set(&given)
+	return nil
+}
+
+// asArray has no DType for a value of a type that fields cannot have.
+func asArray(value any) ops.Array {
+	switch v := value.(type) {
+	case Tensor:
+		return ops.Array{DType: v.DType, Shape: v.Shape, Data: v.Data}
+	case string:
+		return vector([]byte(v))
+	case []byte:
+		return vector(v)
+	case []int64:
+		return vector(v)
+	case []float32:
+		return vector(v)
+	case []bool:
+		return vector(v)
+	case int:
+		return scalar(int64(v))
+	case int64:
+		return scalar(v)
+	case float32:
+		return scalar(v)
+	case bool:
+		return scalar(v)
+	}
+	return ops.Array{}
+}
+
+func vector[T tensor.Element](elements []T) ops.Array {
+	return ops.Array{DType: DType(fmt.Sprintf("%T", *new(T))), Shape: tensor.Shape{len(elements)}, Data: tensor.Bytes(elements)}
+}
+
+func scalar[T tensor.Element](element T) ops.Array {
+	array := vector([]T{element})
+	array.Shape = nil
+	return array
+}
