@@ -79,13 +79,13 @@ type bandRun struct {
 }
 
 // readBands reads a part of a row of an AC scan.
-func (m *multiscan) readBands(r *scanReader, s *scan, row, from, to int) {
-	plane := &m.planes[s.members[0].component]
-	nonzero := plane.nonzero[row*plane.columns:]
+func (m *multiscan) readBands(r *scanReader, row, from, to int) {
+	plane := &m.planes[r.members[0].component]
+	nonzero := plane.nonzero[(row-plane.top)*plane.columns:]
 	run := bandRun{
-		bytes: m.stream.bytes, table: &m.band, limit: m.stream.end() + 1,
-		first: s.first, last: s.last, band: s.band(), shift: s.shift, bit: r.bit, emptyBands: r.emptyBands,
-		ones: [2]int16{-1 << s.shift, 1 << s.shift},
+		bytes: m.stream.bytes, table: r.table, limit: m.stream.end() + 1,
+		first: r.first, last: r.last, band: r.band(), shift: r.shift, bit: r.bit, emptyBands: r.emptyBands,
+		ones: [2]int16{-1 << r.shift, 1 << r.shift},
 	}
 	read := func(to int, blocks []block) {
 		if from < to {

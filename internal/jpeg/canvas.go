@@ -80,6 +80,9 @@ func (c *canvas) flush(limit int) {
 		pix := c.dst.Pix[(c.painted-c.window.Min.Y)*c.dst.Stride:]
 		c.model.convert(pix[:width], pix[c.dst.PlaneStride:][:width], pix[2*c.dst.PlaneStride:][:width], &rows)
 	}
+	if c.painted == c.window.Max.Y {
+		c.dst = pixel.Image{} // do not keep the caller's memory alive
+	}
 }
 
 // row returns a component's values for the window's pixels in row y.

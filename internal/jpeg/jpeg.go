@@ -54,10 +54,12 @@ func (d *Decoder) Open(data []byte) (Header, error) {
 // WorkingSet estimates the bytes that Decode needs for a window, besides the file and the output.
 func (d *Decoder) WorkingSet(window image.Rectangle) int {
 	const tables = 512 << 10
-	v := newView(&d.parser.frame, window, 1)
+	f := &d.parser.frame
+	v := newView(f, window, 1)
 	size := tables + len(d.parser.data) + v.canvasSize()
 	if !d.parser.singleScan() {
-		size += v.multiscanSize()
+		rows, mcuBlocks := f.strip()
+		size += rows * mcuBlocks * (128*v.mcus.Dx() + 8*f.columns)
 	}
 	return size
 }

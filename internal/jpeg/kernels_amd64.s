@@ -50,13 +50,9 @@ done2:
 
 // func decodeLanesAVX2(lanes *[4]lane, bytes *byte, states *laneState, blocks *laneBlocks, rounds int)
 // Requires: AVX, AVX2, BMI, BMI2, POPCNT
-TEXT ·decodeLanesAVX2(SB), NOSPLIT, $88-40
+TEXT ·decodeLanesAVX2(SB), NOSPLIT, $72-40
 	MOVQ         rounds+32(FP), AX
 	MOVQ         AX, 64(SP)
-	MOVQ         $0x001fffffffffffff, AX
-	MOVQ         AX, 72(SP)
-	MOVQ         $0x7fffffffffffffff, AX
-	MOVQ         AX, 80(SP)
 	MOVQ         lanes+0(FP), CX
 	MOVQ         (CX), AX
 	MOVQ         AX, BX
@@ -178,6 +174,7 @@ TEXT ·decodeLanesAVX2(SB), NOSPLIT, $88-40
 	MOVQ         BX, 56(SP)
 	MOVQ         20480(R14), AX
 	VPBROADCASTW (R15)(AX*2), X3
+	MOVQ         $0x001fffffffffffff, CX
 
 round5:
 	CMPQ    BP, 8(SP)
@@ -197,210 +194,232 @@ round5:
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
 	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    BX, AX
-	VMOVD   AX, X0
-	TESTQ   SI, 72(SP)
-	JZ      short7
+	LEAQ    (DI)(AX*8), DI
+	SHRXQ   BX, SI, AX
+	NEGB    BL
+	SHLXQ   BX, SI, SI
+	TESTQ   SI, CX
+	JZ      short8
 
-stepped6:
+taken6:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X0
+
+stepped7:
 	MOVQ    20480(R8), AX
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
 	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    BX, AX
-	VMOVD   AX, X1
-	TESTQ   DX, 72(SP)
-	JZ      short9
-
-stepped8:
-	MOVQ    20480(R11), AX
-	VPEXTRW $0x00, X2, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    BX, AX
-	VMOVD   AX, X2
-	TESTQ   R10, 72(SP)
+	LEAQ    (R8)(AX*8), R8
+	SHRXQ   BX, DX, AX
+	NEGB    BL
+	SHLXQ   BX, DX, DX
+	TESTQ   DX, CX
 	JZ      short11
 
+taken9:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X1
+
 stepped10:
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
+	MOVQ    (R11), AX
+	SHRXQ   AX, R10, BX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(AX*8), R11
+	SHRXQ   BX, R10, AX
+	NEGB    BL
+	SHLXQ   BX, R10, R10
+	TESTQ   R10, CX
+	JZ      short14
+
+taken12:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X2
+
+stepped13:
 	MOVQ    20480(R14), AX
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
 	SHRXQ   AX, R13, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
-	LEAQ    (R14)(CX*8), R14
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R13, BX
-	NEGL    CX
-	SHLXQ   CX, R13, R13
-	ADDL    BX, AX
-	VMOVD   AX, X3
-	TESTQ   R13, 72(SP)
-	JZ      short13
-
-stepped12:
-	MOVQ    20480(DI), AX
-	VPEXTRW $0x00, X0, (BP)(AX*2)
-	ADDQ    20488(DI), BP
-	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    BX, AX
-	VMOVD   AX, X0
-	TESTQ   SI, 72(SP)
-	JZ      short15
-
-stepped14:
-	MOVQ    20480(R8), AX
-	VPEXTRW $0x00, X1, (R9)(AX*2)
-	ADDQ    20488(R8), R9
-	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    BX, AX
-	VMOVD   AX, X1
-	TESTQ   DX, 72(SP)
+	LEAQ    (R14)(AX*8), R14
+	SHRXQ   BX, R13, AX
+	NEGB    BL
+	SHLXQ   BX, R13, R13
+	TESTQ   R13, CX
 	JZ      short17
 
+taken15:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X3
+
 stepped16:
-	MOVQ    20480(R11), AX
-	VPEXTRW $0x00, X2, (R12)(AX*2)
-	ADDQ    20488(R11), R12
-	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    BX, AX
-	VMOVD   AX, X2
-	TESTQ   R10, 72(SP)
-	JZ      short19
-
-stepped18:
-	MOVQ    20480(R14), AX
-	VPEXTRW $0x00, X3, (R15)(AX*2)
-	ADDQ    20488(R14), R15
-	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVBLZX -52(AX)(BX*2), CX
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(CX*8), R14
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R13, BX
-	NEGL    CX
-	SHLXQ   CX, R13, R13
-	ADDL    BX, AX
-	VMOVD   AX, X3
-	TESTQ   R13, 80(SP)
-	JZ      short21
-
-stepped20:
 	MOVQ    20480(DI), AX
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
 	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    BX, AX
-	VMOVD   AX, X0
-	TESTQ   SI, 72(SP)
-	JZ      short23
+	LEAQ    (DI)(AX*8), DI
+	SHRXQ   BX, SI, AX
+	NEGB    BL
+	SHLXQ   BX, SI, SI
+	TESTQ   SI, CX
+	JZ      short20
 
-stepped22:
+taken18:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X0
+
+stepped19:
 	MOVQ    20480(R8), AX
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
 	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    BX, AX
-	VMOVD   AX, X1
-	TESTQ   DX, 72(SP)
-	JZ      short25
+	LEAQ    (R8)(AX*8), R8
+	SHRXQ   BX, DX, AX
+	NEGB    BL
+	SHLXQ   BX, DX, DX
+	TESTQ   DX, CX
+	JZ      short23
 
-stepped24:
+taken21:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X1
+
+stepped22:
 	MOVQ    20480(R11), AX
 	VPEXTRW $0x00, X2, (R12)(AX*2)
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
 	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    BX, AX
-	VMOVD   AX, X2
-	TESTQ   R10, 80(SP)
-	JZ      short27
+	LEAQ    (R11)(AX*8), R11
+	SHRXQ   BX, R10, AX
+	NEGB    BL
+	SHLXQ   BX, R10, R10
+	TESTQ   R10, CX
+	JZ      short26
 
-stepped26:
+taken24:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X2
+
+stepped25:
+	MOVQ    20480(R14), AX
+	VPEXTRW $0x00, X3, (R15)(AX*2)
+	ADDQ    20488(R14), R15
+	MOVQ    (R14), AX
+	SHRXQ   AX, R13, BX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(AX*8), R14
+	SHRXQ   BX, R13, AX
+	NEGB    BL
+	SHLXQ   BX, R13, R13
+	TESTQ   R13, R13
+	JZ      short29
+
+taken27:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X3
+
+stepped28:
+	MOVQ    20480(DI), AX
+	VPEXTRW $0x00, X0, (BP)(AX*2)
+	ADDQ    20488(DI), BP
+	MOVQ    (DI), AX
+	SHRXQ   AX, SI, BX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(AX*8), DI
+	SHRXQ   BX, SI, AX
+	NEGB    BL
+	SHLXQ   BX, SI, SI
+	TESTQ   SI, CX
+	JZ      short32
+
+taken30:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X0
+
+stepped31:
+	MOVQ    20480(R8), AX
+	VPEXTRW $0x00, X1, (R9)(AX*2)
+	ADDQ    20488(R8), R9
+	MOVQ    (R8), AX
+	SHRXQ   AX, DX, BX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(AX*8), R8
+	SHRXQ   BX, DX, AX
+	NEGB    BL
+	SHLXQ   BX, DX, DX
+	TESTQ   DX, CX
+	JZ      short35
+
+taken33:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X1
+
+stepped34:
+	MOVQ    20480(R11), AX
+	VPEXTRW $0x00, X2, (R12)(AX*2)
+	ADDQ    20488(R11), R12
+	MOVQ    (R11), AX
+	SHRXQ   AX, R10, BX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(AX*8), R11
+	SHRXQ   BX, R10, AX
+	NEGB    BL
+	SHLXQ   BX, R10, R10
+	TESTQ   R10, R10
+	JZ      short38
+
+taken36:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X2
+
+stepped37:
 	CMPQ    R15, 56(SP)
 	JAE     done4
 	TZCNTQ  R13, AX
@@ -418,58 +437,64 @@ stepped26:
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
 	SHRXQ   AX, R13, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
-	LEAQ    (R14)(CX*8), R14
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R13, BX
-	NEGL    CX
-	SHLXQ   CX, R13, R13
-	ADDL    BX, AX
-	VMOVD   AX, X3
-	TESTQ   R13, 72(SP)
-	JZ      short29
+	LEAQ    (R14)(AX*8), R14
+	SHRXQ   BX, R13, AX
+	NEGB    BL
+	SHLXQ   BX, R13, R13
+	TESTQ   R13, CX
+	JZ      short41
 
-stepped28:
+taken39:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X3
+
+stepped40:
 	MOVQ    20480(DI), AX
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
 	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    BX, AX
-	VMOVD   AX, X0
-	TESTQ   SI, 72(SP)
-	JZ      short31
+	LEAQ    (DI)(AX*8), DI
+	SHRXQ   BX, SI, AX
+	NEGB    BL
+	SHLXQ   BX, SI, SI
+	TESTQ   SI, CX
+	JZ      short44
 
-stepped30:
+taken42:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X0
+
+stepped43:
 	MOVQ    20480(R8), AX
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
 	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    BX, AX
-	VMOVD   AX, X1
-	TESTQ   DX, 80(SP)
-	JZ      short33
+	LEAQ    (R8)(AX*8), R8
+	SHRXQ   BX, DX, AX
+	NEGB    BL
+	SHLXQ   BX, DX, DX
+	TESTQ   DX, DX
+	JZ      short47
 
-stepped32:
+taken45:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X1
+
+stepped46:
 	CMPQ    R12, 40(SP)
 	JAE     done4
 	TZCNTQ  R10, AX
@@ -487,58 +512,64 @@ stepped32:
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
 	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    BX, AX
-	VMOVD   AX, X2
-	TESTQ   R10, 72(SP)
-	JZ      short35
+	LEAQ    (R11)(AX*8), R11
+	SHRXQ   BX, R10, AX
+	NEGB    BL
+	SHLXQ   BX, R10, R10
+	TESTQ   R10, CX
+	JZ      short50
 
-stepped34:
+taken48:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X2
+
+stepped49:
 	MOVQ    20480(R14), AX
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
 	SHRXQ   AX, R13, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
-	LEAQ    (R14)(CX*8), R14
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R13, BX
-	NEGL    CX
-	SHLXQ   CX, R13, R13
-	ADDL    BX, AX
-	VMOVD   AX, X3
-	TESTQ   R13, 72(SP)
-	JZ      short37
+	LEAQ    (R14)(AX*8), R14
+	SHRXQ   BX, R13, AX
+	NEGB    BL
+	SHLXQ   BX, R13, R13
+	TESTQ   R13, CX
+	JZ      short53
 
-stepped36:
+taken51:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X3
+
+stepped52:
 	MOVQ    20480(DI), AX
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
 	SHRXQ   AX, SI, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, SI, BX
-	NEGL    CX
-	SHLXQ   CX, SI, SI
-	ADDL    BX, AX
-	VMOVD   AX, X0
-	TESTQ   SI, 80(SP)
-	JZ      short39
+	LEAQ    (DI)(AX*8), DI
+	SHRXQ   BX, SI, AX
+	NEGB    BL
+	SHLXQ   BX, SI, SI
+	TESTQ   SI, SI
+	JZ      short56
 
-stepped38:
+taken54:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X0
+
+stepped55:
 	CMPQ    R9, 24(SP)
 	JAE     done4
 	TZCNTQ  DX, AX
@@ -556,58 +587,64 @@ stepped38:
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
 	SHRXQ   AX, DX, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, DX, BX
-	NEGL    CX
-	SHLXQ   CX, DX, DX
-	ADDL    BX, AX
-	VMOVD   AX, X1
-	TESTQ   DX, 72(SP)
-	JZ      short41
+	LEAQ    (R8)(AX*8), R8
+	SHRXQ   BX, DX, AX
+	NEGB    BL
+	SHLXQ   BX, DX, DX
+	TESTQ   DX, CX
+	JZ      short59
 
-stepped40:
+taken57:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X1
+
+stepped58:
 	MOVQ    20480(R11), AX
 	VPEXTRW $0x00, X2, (R12)(AX*2)
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
 	SHRXQ   AX, R10, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
-	LEAQ    (R11)(CX*8), R11
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R10, BX
-	NEGL    CX
-	SHLXQ   CX, R10, R10
-	ADDL    BX, AX
-	VMOVD   AX, X2
-	TESTQ   R10, 72(SP)
-	JZ      short43
+	LEAQ    (R11)(AX*8), R11
+	SHRXQ   BX, R10, AX
+	NEGB    BL
+	SHLXQ   BX, R10, R10
+	TESTQ   R10, CX
+	JZ      short62
 
-stepped42:
+taken60:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X2
+
+stepped61:
 	MOVQ    20480(R14), AX
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
 	SHRXQ   AX, R13, BX
-	MOVBLZX -52(AX)(BX*2), CX
+	MOVL    -53(AX)(BX*4), BX
+	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
-	LEAQ    (R14)(CX*8), R14
-	MOVBLZX -53(AX)(BX*2), CX
-	MOVWLZX 4043(AX)(BX*2), AX
-	SHRXQ   CX, R13, BX
-	NEGL    CX
-	SHLXQ   CX, R13, R13
-	ADDL    BX, AX
-	VMOVD   AX, X3
-	TESTQ   R13, 72(SP)
-	JZ      short45
+	LEAQ    (R14)(AX*8), R14
+	SHRXQ   BX, R13, AX
+	NEGB    BL
+	SHLXQ   BX, R13, R13
+	TESTQ   R13, CX
+	JZ      short65
 
-stepped44:
+taken63:
+	SARL  $0x10, BX
+	ADDL  BX, AX
+	VMOVD AX, X3
+
+stepped64:
 	DECQ 64(SP)
 	JNZ  round5
 
@@ -688,60 +725,56 @@ done4:
 	VZEROUPPER
 	RET
 
-short7:
-	SUBL   BX, AX
-	VMOVD  AX, X0
-	SHRXQ  CX, SI, SI
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, SI
+short8:
+	SHRXQ  BX, SI, SI
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, SI
 	TZCNTQ SI, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   (SP), BX
-	MOVQ   BX, (SP)
-	MOVQ   (BX), SI
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   (SP), CX
+	MOVQ   CX, (SP)
+	MOVQ   (CX), SI
 	BSWAPQ SI
 	ORQ    $0x01, SI
 	ANDL   $0x07, AX
 	SHLXQ  AX, SI, SI
-	CMPB   CL, $0xc1
-	JE     long46
-	VMOVD  X0, AX
-	SHRXQ  CX, SI, BX
-	NEGL   CX
-	SHLXQ  CX, SI, SI
-	ADDL   BX, AX
-	VMOVD  AX, X0
-	JMP    done47
+	CMPB   BL, $0xc1
+	JE     long66
+	SHRXQ  BX, SI, AX
+	NEGB   BL
+	SHLXQ  BX, SI, SI
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken6
 
-long46:
+long66:
 	MOVQ         (DI), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y4
+	VPMAXUW      16384(AX), Y0, Y4
 	VPCMPEQW     Y0, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded48
+	JE           decoded67
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
-decoded48:
+decoded67:
 	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(BX*8), DI
 	MOVQ    SI, BX
@@ -756,477 +789,40 @@ decoded48:
 	SUBQ    AX, BX
 	VMOVD   BX, X0
 	SHLXQ   CX, SI, SI
-
-done47:
-	JMP stepped6
-
-short9:
-	SUBL   BX, AX
-	VMOVD  AX, X1
-	SHRXQ  CX, DX, DX
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, DX
-	TZCNTQ DX, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   16(SP), BX
-	MOVQ   BX, 16(SP)
-	MOVQ   (BX), DX
-	BSWAPQ DX
-	ORQ    $0x01, DX
-	ANDL   $0x07, AX
-	SHLXQ  AX, DX, DX
-	CMPB   CL, $0xc1
-	JE     long49
-	VMOVD  X1, AX
-	SHRXQ  CX, DX, BX
-	NEGL   CX
-	SHLXQ  CX, DX, DX
-	ADDL   BX, AX
-	VMOVD  AX, X1
-	JMP    done50
-
-long49:
-	MOVQ         (R8), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, DX, BX
-	VMOVD        BX, X1
-	VPBROADCASTW X1, Y1
-	VPMAXUW      12288(AX), Y1, Y4
-	VPCMPEQW     Y1, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded51
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded51:
-	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(BX*8), R8
-	MOVQ    DX, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    DX, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X1
-	SHLXQ   CX, DX, DX
-
-done50:
-	JMP stepped8
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped7
 
 short11:
-	SUBL   BX, AX
-	VMOVD  AX, X2
-	SHRXQ  CX, R10, R10
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R10
-	TZCNTQ R10, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   32(SP), BX
-	MOVQ   BX, 32(SP)
-	MOVQ   (BX), R10
-	BSWAPQ R10
-	ORQ    $0x01, R10
-	ANDL   $0x07, AX
-	SHLXQ  AX, R10, R10
-	CMPB   CL, $0xc1
-	JE     long52
-	VMOVD  X2, AX
-	SHRXQ  CX, R10, BX
-	NEGL   CX
-	SHLXQ  CX, R10, R10
-	ADDL   BX, AX
-	VMOVD  AX, X2
-	JMP    done53
-
-long52:
-	MOVQ         (R11), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R10, BX
-	VMOVD        BX, X2
-	VPBROADCASTW X2, Y2
-	VPMAXUW      12288(AX), Y2, Y4
-	VPCMPEQW     Y2, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded54
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded54:
-	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(BX*8), R11
-	MOVQ    R10, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R10, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X2
-	SHLXQ   CX, R10, R10
-
-done53:
-	JMP stepped10
-
-short13:
-	SUBL   BX, AX
-	VMOVD  AX, X3
-	SHRXQ  CX, R13, R13
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R13
-	TZCNTQ R13, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   48(SP), BX
-	MOVQ   BX, 48(SP)
-	MOVQ   (BX), R13
-	BSWAPQ R13
-	ORQ    $0x01, R13
-	ANDL   $0x07, AX
-	SHLXQ  AX, R13, R13
-	CMPB   CL, $0xc1
-	JE     long55
-	VMOVD  X3, AX
-	SHRXQ  CX, R13, BX
-	NEGL   CX
-	SHLXQ  CX, R13, R13
-	ADDL   BX, AX
-	VMOVD  AX, X3
-	JMP    done56
-
-long55:
-	MOVQ         (R14), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R13, BX
-	VMOVD        BX, X3
-	VPBROADCASTW X3, Y3
-	VPMAXUW      12288(AX), Y3, Y4
-	VPCMPEQW     Y3, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded57
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded57:
-	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(BX*8), R14
-	MOVQ    R13, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R13, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X3
-	SHLXQ   CX, R13, R13
-
-done56:
-	JMP stepped12
-
-short15:
-	SUBL   BX, AX
-	VMOVD  AX, X0
-	SHRXQ  CX, SI, SI
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, SI
-	TZCNTQ SI, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   (SP), BX
-	MOVQ   BX, (SP)
-	MOVQ   (BX), SI
-	BSWAPQ SI
-	ORQ    $0x01, SI
-	ANDL   $0x07, AX
-	SHLXQ  AX, SI, SI
-	CMPB   CL, $0xc1
-	JE     long58
-	VMOVD  X0, AX
-	SHRXQ  CX, SI, BX
-	NEGL   CX
-	SHLXQ  CX, SI, SI
-	ADDL   BX, AX
-	VMOVD  AX, X0
-	JMP    done59
-
-long58:
-	MOVQ         (DI), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, SI, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y4
-	VPCMPEQW     Y0, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded60
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded60:
-	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    SI, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    SI, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X0
-	SHLXQ   CX, SI, SI
-
-done59:
-	JMP stepped14
-
-short17:
-	SUBL   BX, AX
-	VMOVD  AX, X1
-	SHRXQ  CX, DX, DX
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, DX
+	SHRXQ  BX, DX, DX
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, DX
 	TZCNTQ DX, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   16(SP), BX
-	MOVQ   BX, 16(SP)
-	MOVQ   (BX), DX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   16(SP), CX
+	MOVQ   CX, 16(SP)
+	MOVQ   (CX), DX
 	BSWAPQ DX
 	ORQ    $0x01, DX
 	ANDL   $0x07, AX
 	SHLXQ  AX, DX, DX
-	CMPB   CL, $0xc1
-	JE     long61
-	VMOVD  X1, AX
-	SHRXQ  CX, DX, BX
-	NEGL   CX
-	SHLXQ  CX, DX, DX
-	ADDL   BX, AX
-	VMOVD  AX, X1
-	JMP    done62
+	CMPB   BL, $0xc1
+	JE     long68
+	SHRXQ  BX, DX, AX
+	NEGB   BL
+	SHLXQ  BX, DX, DX
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken9
 
-long61:
+long68:
 	MOVQ         (R8), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
-	VPMAXUW      12288(AX), Y1, Y4
+	VPMAXUW      16384(AX), Y1, Y4
 	VPCMPEQW     Y1, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded63
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded63:
-	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(BX*8), R8
-	MOVQ    DX, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    DX, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X1
-	SHLXQ   CX, DX, DX
-
-done62:
-	JMP stepped16
-
-short19:
-	SUBL   BX, AX
-	VMOVD  AX, X2
-	SHRXQ  CX, R10, R10
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R10
-	TZCNTQ R10, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   32(SP), BX
-	MOVQ   BX, 32(SP)
-	MOVQ   (BX), R10
-	BSWAPQ R10
-	ORQ    $0x01, R10
-	ANDL   $0x07, AX
-	SHLXQ  AX, R10, R10
-	CMPB   CL, $0xc1
-	JE     long64
-	VMOVD  X2, AX
-	SHRXQ  CX, R10, BX
-	NEGL   CX
-	SHLXQ  CX, R10, R10
-	ADDL   BX, AX
-	VMOVD  AX, X2
-	JMP    done65
-
-long64:
-	MOVQ         (R11), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R10, BX
-	VMOVD        BX, X2
-	VPBROADCASTW X2, Y2
-	VPMAXUW      12288(AX), Y2, Y4
-	VPCMPEQW     Y2, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded66
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded66:
-	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(R11), R11
-	LEAQ    (R11)(BX*8), R11
-	MOVQ    R10, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R10, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X2
-	SHLXQ   CX, R10, R10
-
-done65:
-	JMP stepped18
-
-short21:
-	SUBL   BX, AX
-	VMOVD  AX, X3
-	SHRXQ  CX, R13, R13
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R13
-	TZCNTQ R13, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   48(SP), BX
-	MOVQ   BX, 48(SP)
-	MOVQ   (BX), R13
-	BSWAPQ R13
-	ORQ    $0x01, R13
-	ANDL   $0x07, AX
-	SHLXQ  AX, R13, R13
-	CMPB   CL, $0xc1
-	JE     long67
-	VMOVD  X3, AX
-	SHRXQ  CX, R13, BX
-	NEGL   CX
-	SHLXQ  CX, R13, R13
-	ADDL   BX, AX
-	VMOVD  AX, X3
-	JMP    done68
-
-long67:
-	MOVQ         (R14), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R13, BX
-	VMOVD        BX, X3
-	VPBROADCASTW X3, Y3
-	VPMAXUW      12288(AX), Y3, Y4
-	VPCMPEQW     Y3, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
@@ -1235,161 +831,17 @@ long67:
 	JE           decoded69
 	MOVL         CX, BX
 	NOTL         BX
-	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
+	SHRXQ        BX, DX, BX
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
 decoded69:
-	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(R14), R14
-	LEAQ    (R14)(BX*8), R14
-	MOVQ    R13, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    R13, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X3
-	SHLXQ   CX, R13, R13
-
-done68:
-	JMP stepped20
-
-short23:
-	SUBL   BX, AX
-	VMOVD  AX, X0
-	SHRXQ  CX, SI, SI
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, SI
-	TZCNTQ SI, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   (SP), BX
-	MOVQ   BX, (SP)
-	MOVQ   (BX), SI
-	BSWAPQ SI
-	ORQ    $0x01, SI
-	ANDL   $0x07, AX
-	SHLXQ  AX, SI, SI
-	CMPB   CL, $0xc1
-	JE     long70
-	VMOVD  X0, AX
-	SHRXQ  CX, SI, BX
-	NEGL   CX
-	SHLXQ  CX, SI, SI
-	ADDL   BX, AX
-	VMOVD  AX, X0
-	JMP    done71
-
-long70:
-	MOVQ         (DI), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, SI, BX
-	VMOVD        BX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y4
-	VPCMPEQW     Y0, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded72
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded72:
-	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(DI), DI
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    SI, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    SI, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X0
-	SHLXQ   CX, SI, SI
-
-done71:
-	JMP stepped22
-
-short25:
-	SUBL   BX, AX
-	VMOVD  AX, X1
-	SHRXQ  CX, DX, DX
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, DX
-	TZCNTQ DX, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   16(SP), BX
-	MOVQ   BX, 16(SP)
-	MOVQ   (BX), DX
-	BSWAPQ DX
-	ORQ    $0x01, DX
-	ANDL   $0x07, AX
-	SHLXQ  AX, DX, DX
-	CMPB   CL, $0xc1
-	JE     long73
-	VMOVD  X1, AX
-	SHRXQ  CX, DX, BX
-	NEGL   CX
-	SHLXQ  CX, DX, DX
-	ADDL   BX, AX
-	VMOVD  AX, X1
-	JMP    done74
-
-long73:
-	MOVQ         (R8), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, DX, BX
-	VMOVD        BX, X1
-	VPBROADCASTW X1, Y1
-	VPMAXUW      12288(AX), Y1, Y4
-	VPCMPEQW     Y1, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded75
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded75:
 	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(BX*8), R8
 	MOVQ    DX, BX
@@ -1404,64 +856,59 @@ decoded75:
 	SUBQ    AX, BX
 	VMOVD   BX, X1
 	SHLXQ   CX, DX, DX
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped10
 
-done74:
-	JMP stepped24
-
-short27:
-	SUBL   BX, AX
-	VMOVD  AX, X2
-	SHRXQ  CX, R10, R10
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R10
+short14:
+	SHRXQ  BX, R10, R10
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R10
 	TZCNTQ R10, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   32(SP), BX
-	MOVQ   BX, 32(SP)
-	MOVQ   (BX), R10
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   32(SP), CX
+	MOVQ   CX, 32(SP)
+	MOVQ   (CX), R10
 	BSWAPQ R10
 	ORQ    $0x01, R10
 	ANDL   $0x07, AX
 	SHLXQ  AX, R10, R10
-	CMPB   CL, $0xc1
-	JE     long76
-	VMOVD  X2, AX
-	SHRXQ  CX, R10, BX
-	NEGL   CX
-	SHLXQ  CX, R10, R10
-	ADDL   BX, AX
-	VMOVD  AX, X2
-	JMP    done77
+	CMPB   BL, $0xc1
+	JE     long70
+	SHRXQ  BX, R10, AX
+	NEGB   BL
+	SHLXQ  BX, R10, R10
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken12
 
-long76:
+long70:
 	MOVQ         (R11), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
 	VMOVD        BX, X2
 	VPBROADCASTW X2, Y2
-	VPMAXUW      12288(AX), Y2, Y4
+	VPMAXUW      16384(AX), Y2, Y4
 	VPCMPEQW     Y2, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded78
+	JE           decoded71
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
-decoded78:
+decoded71:
 	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(BX*8), R11
 	MOVQ    R10, BX
@@ -1476,44 +923,307 @@ decoded78:
 	SUBQ    AX, BX
 	VMOVD   BX, X2
 	SHLXQ   CX, R10, R10
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped13
 
-done77:
-	JMP stepped26
-
-short29:
-	SUBL   BX, AX
-	VMOVD  AX, X3
-	SHRXQ  CX, R13, R13
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R13
+short17:
+	SHRXQ  BX, R13, R13
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R13
 	TZCNTQ R13, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   48(SP), BX
-	MOVQ   BX, 48(SP)
-	MOVQ   (BX), R13
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   48(SP), CX
+	MOVQ   CX, 48(SP)
+	MOVQ   (CX), R13
 	BSWAPQ R13
 	ORQ    $0x01, R13
 	ANDL   $0x07, AX
 	SHLXQ  AX, R13, R13
-	CMPB   CL, $0xc1
-	JE     long79
-	VMOVD  X3, AX
-	SHRXQ  CX, R13, BX
-	NEGL   CX
-	SHLXQ  CX, R13, R13
-	ADDL   BX, AX
-	VMOVD  AX, X3
-	JMP    done80
+	CMPB   BL, $0xc1
+	JE     long72
+	SHRXQ  BX, R13, AX
+	NEGB   BL
+	SHLXQ  BX, R13, R13
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken15
 
-long79:
+long72:
 	MOVQ         (R14), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
-	VPMAXUW      12288(AX), Y3, Y4
+	VPMAXUW      16384(AX), Y3, Y4
+	VPCMPEQW     Y3, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded73
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R13, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded73:
+	SHLXQ   CX, R13, R13
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(BX*8), R14
+	MOVQ    R13, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R13, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X3
+	SHLXQ   CX, R13, R13
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped16
+
+short20:
+	SHRXQ  BX, SI, SI
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, SI
+	TZCNTQ SI, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   (SP), CX
+	MOVQ   CX, (SP)
+	MOVQ   (CX), SI
+	BSWAPQ SI
+	ORQ    $0x01, SI
+	ANDL   $0x07, AX
+	SHLXQ  AX, SI, SI
+	CMPB   BL, $0xc1
+	JE     long74
+	SHRXQ  BX, SI, AX
+	NEGB   BL
+	SHLXQ  BX, SI, SI
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken18
+
+long74:
+	MOVQ         (DI), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, SI, BX
+	VMOVD        BX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      16384(AX), Y0, Y4
+	VPCMPEQW     Y0, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded75
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, SI, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded75:
+	SHLXQ   CX, SI, SI
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    SI, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    SI, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X0
+	SHLXQ   CX, SI, SI
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped19
+
+short23:
+	SHRXQ  BX, DX, DX
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, DX
+	TZCNTQ DX, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   16(SP), CX
+	MOVQ   CX, 16(SP)
+	MOVQ   (CX), DX
+	BSWAPQ DX
+	ORQ    $0x01, DX
+	ANDL   $0x07, AX
+	SHLXQ  AX, DX, DX
+	CMPB   BL, $0xc1
+	JE     long76
+	SHRXQ  BX, DX, AX
+	NEGB   BL
+	SHLXQ  BX, DX, DX
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken21
+
+long76:
+	MOVQ         (R8), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, DX, BX
+	VMOVD        BX, X1
+	VPBROADCASTW X1, Y1
+	VPMAXUW      16384(AX), Y1, Y4
+	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded77
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, DX, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded77:
+	SHLXQ   CX, DX, DX
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(BX*8), R8
+	MOVQ    DX, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    DX, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X1
+	SHLXQ   CX, DX, DX
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped22
+
+short26:
+	SHRXQ  BX, R10, R10
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   32(SP), CX
+	MOVQ   CX, 32(SP)
+	MOVQ   (CX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   BL, $0xc1
+	JE     long78
+	SHRXQ  BX, R10, AX
+	NEGB   BL
+	SHLXQ  BX, R10, R10
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken24
+
+long78:
+	MOVQ         (R11), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R10, BX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      16384(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded79
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R10, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded79:
+	SHLXQ   CX, R10, R10
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(BX*8), R11
+	MOVQ    R10, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R10, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X2
+	SHLXQ   CX, R10, R10
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped25
+
+short29:
+	SHRXQ  BX, R13, R13
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R13
+	TZCNTQ R13, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   48(SP), CX
+	MOVQ   CX, 48(SP)
+	MOVQ   (CX), R13
+	BSWAPQ R13
+	ORQ    $0x01, R13
+	ANDL   $0x07, AX
+	SHLXQ  AX, R13, R13
+	CMPB   BL, $0xc1
+	JE     long80
+	SHRXQ  BX, R13, AX
+	NEGB   BL
+	SHLXQ  BX, R13, R13
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken27
+
+long80:
+	MOVQ         (R14), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R13, BX
+	VMOVD        BX, X3
+	VPBROADCASTW X3, Y3
+	VPMAXUW      16384(AX), Y3, Y4
 	VPCMPEQW     Y3, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
@@ -1524,16 +1234,16 @@ long79:
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
 decoded81:
 	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(BX*8), R14
 	MOVQ    R13, BX
@@ -1548,36 +1258,31 @@ decoded81:
 	SUBQ    AX, BX
 	VMOVD   BX, X3
 	SHLXQ   CX, R13, R13
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped28
 
-done80:
-	JMP stepped28
-
-short31:
-	SUBL   BX, AX
-	VMOVD  AX, X0
-	SHRXQ  CX, SI, SI
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, SI
+short32:
+	SHRXQ  BX, SI, SI
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, SI
 	TZCNTQ SI, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   (SP), BX
-	MOVQ   BX, (SP)
-	MOVQ   (BX), SI
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   (SP), CX
+	MOVQ   CX, (SP)
+	MOVQ   (CX), SI
 	BSWAPQ SI
 	ORQ    $0x01, SI
 	ANDL   $0x07, AX
 	SHLXQ  AX, SI, SI
-	CMPB   CL, $0xc1
+	CMPB   BL, $0xc1
 	JE     long82
-	VMOVD  X0, AX
-	SHRXQ  CX, SI, BX
-	NEGL   CX
-	SHLXQ  CX, SI, SI
-	ADDL   BX, AX
-	VMOVD  AX, X0
-	JMP    done83
+	SHRXQ  BX, SI, AX
+	NEGB   BL
+	SHLXQ  BX, SI, SI
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken30
 
 long82:
 	MOVQ         (DI), AX
@@ -1585,27 +1290,27 @@ long82:
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y4
+	VPMAXUW      16384(AX), Y0, Y4
 	VPCMPEQW     Y0, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded84
+	JE           decoded83
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
-decoded84:
+decoded83:
 	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(BX*8), DI
 	MOVQ    SI, BX
@@ -1620,45 +1325,107 @@ decoded84:
 	SUBQ    AX, BX
 	VMOVD   BX, X0
 	SHLXQ   CX, SI, SI
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped31
 
-done83:
-	JMP stepped30
-
-short33:
-	SUBL   BX, AX
-	VMOVD  AX, X1
-	SHRXQ  CX, DX, DX
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, DX
+short35:
+	SHRXQ  BX, DX, DX
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, DX
 	TZCNTQ DX, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   16(SP), BX
-	MOVQ   BX, 16(SP)
-	MOVQ   (BX), DX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   16(SP), CX
+	MOVQ   CX, 16(SP)
+	MOVQ   (CX), DX
 	BSWAPQ DX
 	ORQ    $0x01, DX
 	ANDL   $0x07, AX
 	SHLXQ  AX, DX, DX
-	CMPB   CL, $0xc1
-	JE     long85
-	VMOVD  X1, AX
-	SHRXQ  CX, DX, BX
-	NEGL   CX
-	SHLXQ  CX, DX, DX
-	ADDL   BX, AX
-	VMOVD  AX, X1
-	JMP    done86
+	CMPB   BL, $0xc1
+	JE     long84
+	SHRXQ  BX, DX, AX
+	NEGB   BL
+	SHLXQ  BX, DX, DX
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken33
 
-long85:
+long84:
 	MOVQ         (R8), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
-	VPMAXUW      12288(AX), Y1, Y4
+	VPMAXUW      16384(AX), Y1, Y4
 	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded85
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, DX, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded85:
+	SHLXQ   CX, DX, DX
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(BX*8), R8
+	MOVQ    DX, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    DX, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X1
+	SHLXQ   CX, DX, DX
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped34
+
+short38:
+	SHRXQ  BX, R10, R10
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   32(SP), CX
+	MOVQ   CX, 32(SP)
+	MOVQ   (CX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   BL, $0xc1
+	JE     long86
+	SHRXQ  BX, R10, AX
+	NEGB   BL
+	SHLXQ  BX, R10, R10
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken36
+
+long86:
+	MOVQ         (R11), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R10, BX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      16384(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
@@ -1667,89 +1434,17 @@ long85:
 	JE           decoded87
 	MOVL         CX, BX
 	NOTL         BX
-	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
+	SHRXQ        BX, R10, BX
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
 decoded87:
-	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
-	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
-	MOVQ    8(R8), R8
-	LEAQ    (R8)(BX*8), R8
-	MOVQ    DX, BX
-	SHRQ    $0x01, BX
-	MOVL    CX, AX
-	NOTL    AX
-	SHRXQ   AX, BX, BX
-	MOVQ    DX, AX
-	NOTQ    AX
-	SARQ    $0x3f, AX
-	BZHIQ   CX, AX, AX
-	SUBQ    AX, BX
-	VMOVD   BX, X1
-	SHLXQ   CX, DX, DX
-
-done86:
-	JMP stepped32
-
-short35:
-	SUBL   BX, AX
-	VMOVD  AX, X2
-	SHRXQ  CX, R10, R10
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R10
-	TZCNTQ R10, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   32(SP), BX
-	MOVQ   BX, 32(SP)
-	MOVQ   (BX), R10
-	BSWAPQ R10
-	ORQ    $0x01, R10
-	ANDL   $0x07, AX
-	SHLXQ  AX, R10, R10
-	CMPB   CL, $0xc1
-	JE     long88
-	VMOVD  X2, AX
-	SHRXQ  CX, R10, BX
-	NEGL   CX
-	SHLXQ  CX, R10, R10
-	ADDL   BX, AX
-	VMOVD  AX, X2
-	JMP    done89
-
-long88:
-	MOVQ         (R11), AX
-	ANDQ         $-64, AX
-	RORXQ        $0x30, R10, BX
-	VMOVD        BX, X2
-	VPBROADCASTW X2, Y2
-	VPMAXUW      12288(AX), Y2, Y4
-	VPCMPEQW     Y2, Y4, Y4
-	VPMOVMSKB    Y4, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	XORL         BX, BX
-	CMPL         CX, $0x10
-	JE           decoded90
-	MOVL         CX, BX
-	NOTL         BX
-	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
-	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
-	INCL         CX
-
-decoded90:
 	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(BX*8), R11
 	MOVQ    R10, BX
@@ -1764,64 +1459,59 @@ decoded90:
 	SUBQ    AX, BX
 	VMOVD   BX, X2
 	SHLXQ   CX, R10, R10
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped37
 
-done89:
-	JMP stepped34
-
-short37:
-	SUBL   BX, AX
-	VMOVD  AX, X3
-	SHRXQ  CX, R13, R13
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R13
+short41:
+	SHRXQ  BX, R13, R13
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R13
 	TZCNTQ R13, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   48(SP), BX
-	MOVQ   BX, 48(SP)
-	MOVQ   (BX), R13
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   48(SP), CX
+	MOVQ   CX, 48(SP)
+	MOVQ   (CX), R13
 	BSWAPQ R13
 	ORQ    $0x01, R13
 	ANDL   $0x07, AX
 	SHLXQ  AX, R13, R13
-	CMPB   CL, $0xc1
-	JE     long91
-	VMOVD  X3, AX
-	SHRXQ  CX, R13, BX
-	NEGL   CX
-	SHLXQ  CX, R13, R13
-	ADDL   BX, AX
-	VMOVD  AX, X3
-	JMP    done92
+	CMPB   BL, $0xc1
+	JE     long88
+	SHRXQ  BX, R13, AX
+	NEGB   BL
+	SHLXQ  BX, R13, R13
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken39
 
-long91:
+long88:
 	MOVQ         (R14), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
-	VPMAXUW      12288(AX), Y3, Y4
+	VPMAXUW      16384(AX), Y3, Y4
 	VPCMPEQW     Y3, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded93
+	JE           decoded89
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
-decoded93:
+decoded89:
 	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(BX*8), R14
 	MOVQ    R13, BX
@@ -1836,64 +1526,59 @@ decoded93:
 	SUBQ    AX, BX
 	VMOVD   BX, X3
 	SHLXQ   CX, R13, R13
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped40
 
-done92:
-	JMP stepped36
-
-short39:
-	SUBL   BX, AX
-	VMOVD  AX, X0
-	SHRXQ  CX, SI, SI
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, SI
+short44:
+	SHRXQ  BX, SI, SI
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, SI
 	TZCNTQ SI, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   (SP), BX
-	MOVQ   BX, (SP)
-	MOVQ   (BX), SI
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   (SP), CX
+	MOVQ   CX, (SP)
+	MOVQ   (CX), SI
 	BSWAPQ SI
 	ORQ    $0x01, SI
 	ANDL   $0x07, AX
 	SHLXQ  AX, SI, SI
-	CMPB   CL, $0xc1
-	JE     long94
-	VMOVD  X0, AX
-	SHRXQ  CX, SI, BX
-	NEGL   CX
-	SHLXQ  CX, SI, SI
-	ADDL   BX, AX
-	VMOVD  AX, X0
-	JMP    done95
+	CMPB   BL, $0xc1
+	JE     long90
+	SHRXQ  BX, SI, AX
+	NEGB   BL
+	SHLXQ  BX, SI, SI
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken42
 
-long94:
+long90:
 	MOVQ         (DI), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y4
+	VPMAXUW      16384(AX), Y0, Y4
 	VPCMPEQW     Y0, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded96
+	JE           decoded91
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, SI, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
-decoded96:
+decoded91:
 	SHLXQ   CX, SI, SI
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(BX*8), DI
 	MOVQ    SI, BX
@@ -1908,64 +1593,59 @@ decoded96:
 	SUBQ    AX, BX
 	VMOVD   BX, X0
 	SHLXQ   CX, SI, SI
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped43
 
-done95:
-	JMP stepped38
-
-short41:
-	SUBL   BX, AX
-	VMOVD  AX, X1
-	SHRXQ  CX, DX, DX
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, DX
+short47:
+	SHRXQ  BX, DX, DX
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, DX
 	TZCNTQ DX, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   16(SP), BX
-	MOVQ   BX, 16(SP)
-	MOVQ   (BX), DX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   16(SP), CX
+	MOVQ   CX, 16(SP)
+	MOVQ   (CX), DX
 	BSWAPQ DX
 	ORQ    $0x01, DX
 	ANDL   $0x07, AX
 	SHLXQ  AX, DX, DX
-	CMPB   CL, $0xc1
-	JE     long97
-	VMOVD  X1, AX
-	SHRXQ  CX, DX, BX
-	NEGL   CX
-	SHLXQ  CX, DX, DX
-	ADDL   BX, AX
-	VMOVD  AX, X1
-	JMP    done98
+	CMPB   BL, $0xc1
+	JE     long92
+	SHRXQ  BX, DX, AX
+	NEGB   BL
+	SHLXQ  BX, DX, DX
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken45
 
-long97:
+long92:
 	MOVQ         (R8), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
-	VPMAXUW      12288(AX), Y1, Y4
+	VPMAXUW      16384(AX), Y1, Y4
 	VPCMPEQW     Y1, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded99
+	JE           decoded93
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, DX, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
-decoded99:
+decoded93:
 	SHLXQ   CX, DX, DX
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(BX*8), R8
 	MOVQ    DX, BX
@@ -1980,64 +1660,59 @@ decoded99:
 	SUBQ    AX, BX
 	VMOVD   BX, X1
 	SHLXQ   CX, DX, DX
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped46
 
-done98:
-	JMP stepped40
-
-short43:
-	SUBL   BX, AX
-	VMOVD  AX, X2
-	SHRXQ  CX, R10, R10
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R10
+short50:
+	SHRXQ  BX, R10, R10
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R10
 	TZCNTQ R10, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   32(SP), BX
-	MOVQ   BX, 32(SP)
-	MOVQ   (BX), R10
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   32(SP), CX
+	MOVQ   CX, 32(SP)
+	MOVQ   (CX), R10
 	BSWAPQ R10
 	ORQ    $0x01, R10
 	ANDL   $0x07, AX
 	SHLXQ  AX, R10, R10
-	CMPB   CL, $0xc1
-	JE     long100
-	VMOVD  X2, AX
-	SHRXQ  CX, R10, BX
-	NEGL   CX
-	SHLXQ  CX, R10, R10
-	ADDL   BX, AX
-	VMOVD  AX, X2
-	JMP    done101
+	CMPB   BL, $0xc1
+	JE     long94
+	SHRXQ  BX, R10, AX
+	NEGB   BL
+	SHLXQ  BX, R10, R10
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken48
 
-long100:
+long94:
 	MOVQ         (R11), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
 	VMOVD        BX, X2
 	VPBROADCASTW X2, Y2
-	VPMAXUW      12288(AX), Y2, Y4
+	VPMAXUW      16384(AX), Y2, Y4
 	VPCMPEQW     Y2, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	XORL         BX, BX
 	CMPL         CX, $0x10
-	JE           decoded102
+	JE           decoded95
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, R10, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
-decoded102:
+decoded95:
 	SHLXQ   CX, R10, R10
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(BX*8), R11
 	MOVQ    R10, BX
@@ -2052,44 +1727,307 @@ decoded102:
 	SUBQ    AX, BX
 	VMOVD   BX, X2
 	SHLXQ   CX, R10, R10
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped49
 
-done101:
-	JMP stepped42
-
-short45:
-	SUBL   BX, AX
-	VMOVD  AX, X3
-	SHRXQ  CX, R13, R13
-	NEGL   CX
-	SHLXQ  CX, BX, BX
-	ORQ    BX, R13
+short53:
+	SHRXQ  BX, R13, R13
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R13
 	TZCNTQ R13, AX
-	MOVL   AX, BX
-	SHRL   $0x03, BX
-	ADDQ   48(SP), BX
-	MOVQ   BX, 48(SP)
-	MOVQ   (BX), R13
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   48(SP), CX
+	MOVQ   CX, 48(SP)
+	MOVQ   (CX), R13
 	BSWAPQ R13
 	ORQ    $0x01, R13
 	ANDL   $0x07, AX
 	SHLXQ  AX, R13, R13
-	CMPB   CL, $0xc1
-	JE     long103
-	VMOVD  X3, AX
-	SHRXQ  CX, R13, BX
-	NEGL   CX
-	SHLXQ  CX, R13, R13
-	ADDL   BX, AX
-	VMOVD  AX, X3
-	JMP    done104
+	CMPB   BL, $0xc1
+	JE     long96
+	SHRXQ  BX, R13, AX
+	NEGB   BL
+	SHLXQ  BX, R13, R13
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken51
 
-long103:
+long96:
 	MOVQ         (R14), AX
 	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
-	VPMAXUW      12288(AX), Y3, Y4
+	VPMAXUW      16384(AX), Y3, Y4
+	VPCMPEQW     Y3, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded97
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R13, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded97:
+	SHLXQ   CX, R13, R13
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(R14), R14
+	LEAQ    (R14)(BX*8), R14
+	MOVQ    R13, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R13, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X3
+	SHLXQ   CX, R13, R13
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped52
+
+short56:
+	SHRXQ  BX, SI, SI
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, SI
+	TZCNTQ SI, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   (SP), CX
+	MOVQ   CX, (SP)
+	MOVQ   (CX), SI
+	BSWAPQ SI
+	ORQ    $0x01, SI
+	ANDL   $0x07, AX
+	SHLXQ  AX, SI, SI
+	CMPB   BL, $0xc1
+	JE     long98
+	SHRXQ  BX, SI, AX
+	NEGB   BL
+	SHLXQ  BX, SI, SI
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken54
+
+long98:
+	MOVQ         (DI), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, SI, BX
+	VMOVD        BX, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      16384(AX), Y0, Y4
+	VPCMPEQW     Y0, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded99
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, SI, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded99:
+	SHLXQ   CX, SI, SI
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(DI), DI
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    SI, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    SI, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X0
+	SHLXQ   CX, SI, SI
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped55
+
+short59:
+	SHRXQ  BX, DX, DX
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, DX
+	TZCNTQ DX, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   16(SP), CX
+	MOVQ   CX, 16(SP)
+	MOVQ   (CX), DX
+	BSWAPQ DX
+	ORQ    $0x01, DX
+	ANDL   $0x07, AX
+	SHLXQ  AX, DX, DX
+	CMPB   BL, $0xc1
+	JE     long100
+	SHRXQ  BX, DX, AX
+	NEGB   BL
+	SHLXQ  BX, DX, DX
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken57
+
+long100:
+	MOVQ         (R8), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, DX, BX
+	VMOVD        BX, X1
+	VPBROADCASTW X1, Y1
+	VPMAXUW      16384(AX), Y1, Y4
+	VPCMPEQW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded101
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, DX, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded101:
+	SHLXQ   CX, DX, DX
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(R8), R8
+	LEAQ    (R8)(BX*8), R8
+	MOVQ    DX, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    DX, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X1
+	SHLXQ   CX, DX, DX
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped58
+
+short62:
+	SHRXQ  BX, R10, R10
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R10
+	TZCNTQ R10, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   32(SP), CX
+	MOVQ   CX, 32(SP)
+	MOVQ   (CX), R10
+	BSWAPQ R10
+	ORQ    $0x01, R10
+	ANDL   $0x07, AX
+	SHLXQ  AX, R10, R10
+	CMPB   BL, $0xc1
+	JE     long102
+	SHRXQ  BX, R10, AX
+	NEGB   BL
+	SHLXQ  BX, R10, R10
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken60
+
+long102:
+	MOVQ         (R11), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R10, BX
+	VMOVD        BX, X2
+	VPBROADCASTW X2, Y2
+	VPMAXUW      16384(AX), Y2, Y4
+	VPCMPEQW     Y2, Y4, Y4
+	VPMOVMSKB    Y4, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	XORL         BX, BX
+	CMPL         CX, $0x10
+	JE           decoded103
+	MOVL         CX, BX
+	NOTL         BX
+	SHRXQ        BX, R10, BX
+	ADDB         16416(AX)(CX*1), BL
+	MOVBLZX      BL, BX
+	MOVBLZX      16432(AX)(BX*1), BX
+	INCL         CX
+
+decoded103:
+	SHLXQ   CX, R10, R10
+	MOVBLZX 16688(AX)(BX*2), CX
+	NEGB    CL
+	MOVBLZX 16689(AX)(BX*2), BX
+	MOVQ    8(R11), R11
+	LEAQ    (R11)(BX*8), R11
+	MOVQ    R10, BX
+	SHRQ    $0x01, BX
+	MOVL    CX, AX
+	NOTL    AX
+	SHRXQ   AX, BX, BX
+	MOVQ    R10, AX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBQ    AX, BX
+	VMOVD   BX, X2
+	SHLXQ   CX, R10, R10
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped61
+
+short65:
+	SHRXQ  BX, R13, R13
+	NEGB   BL
+	SHLXQ  BX, AX, AX
+	ORQ    AX, R13
+	TZCNTQ R13, AX
+	MOVL   AX, CX
+	SHRL   $0x03, CX
+	ADDQ   48(SP), CX
+	MOVQ   CX, 48(SP)
+	MOVQ   (CX), R13
+	BSWAPQ R13
+	ORQ    $0x01, R13
+	ANDL   $0x07, AX
+	SHLXQ  AX, R13, R13
+	CMPB   BL, $0xc1
+	JE     long104
+	SHRXQ  BX, R13, AX
+	NEGB   BL
+	SHLXQ  BX, R13, R13
+	MOVQ   $0x001fffffffffffff, CX
+	JMP    taken63
+
+long104:
+	MOVQ         (R14), AX
+	ANDQ         $-64, AX
+	RORXQ        $0x30, R13, BX
+	VMOVD        BX, X3
+	VPBROADCASTW X3, Y3
+	VPMAXUW      16384(AX), Y3, Y4
 	VPCMPEQW     Y3, Y4, Y4
 	VPMOVMSKB    Y4, CX
 	POPCNTL      CX, CX
@@ -2100,16 +2038,16 @@ long103:
 	MOVL         CX, BX
 	NOTL         BX
 	SHRXQ        BX, R13, BX
-	ADDB         12320(AX)(CX*1), BL
+	ADDB         16416(AX)(CX*1), BL
 	MOVBLZX      BL, BX
-	MOVBLZX      12336(AX)(BX*1), BX
+	MOVBLZX      16432(AX)(BX*1), BX
 	INCL         CX
 
 decoded105:
 	SHLXQ   CX, R13, R13
-	MOVBLZX 12592(AX)(BX*2), CX
+	MOVBLZX 16688(AX)(BX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(BX*2), BX
+	MOVBLZX 16689(AX)(BX*2), BX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(BX*8), R14
 	MOVQ    R13, BX
@@ -2124,9 +2062,8 @@ decoded105:
 	SUBQ    AX, BX
 	VMOVD   BX, X3
 	SHLXQ   CX, R13, R13
-
-done104:
-	JMP stepped44
+	MOVQ    $0x001fffffffffffff, CX
+	JMP     stepped64
 
 // func scoutAVX2(m *machines, bytes *byte, rounds int)
 // Requires: AVX, AVX2, BMI2, POPCNT
@@ -2259,8 +2196,9 @@ round106:
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), SI
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, SI
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
 	LEAL    (DI)(BX*8), DI
 	MOVL    (SP), AX
@@ -2274,8 +2212,9 @@ stepped107:
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, 24(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), BP
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, BP
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
 	LEAL    (DX)(BX*8), DX
 	MOVL    16(SP), AX
@@ -2289,8 +2228,9 @@ stepped109:
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, 40(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R8
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R8
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
 	LEAL    (R9)(BX*8), R9
 	MOVL    32(SP), AX
@@ -2304,8 +2244,9 @@ stepped111:
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, 56(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R10
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R10
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
 	LEAL    (R11)(BX*8), R11
 	MOVL    48(SP), AX
@@ -2331,8 +2272,9 @@ stepped113:
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R12
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R12
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
 	LEAL    (R13)(BX*8), R13
 	MOVL    64(SP), AX
@@ -2346,8 +2288,9 @@ stepped115:
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, 88(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R14
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R14
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
 	LEAL    (R15)(BX*8), R15
 	MOVL    80(SP), AX
@@ -2361,8 +2304,9 @@ stepped117:
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, 8(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), SI
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, SI
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
 	LEAL    (DI)(BX*8), DI
 	MOVL    (SP), AX
@@ -2376,8 +2320,9 @@ stepped119:
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, 24(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), BP
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, BP
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
 	LEAL    (DX)(BX*8), DX
 	MOVL    16(SP), AX
@@ -2391,8 +2336,9 @@ stepped121:
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, 40(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R8
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R8
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
 	LEAL    (R9)(BX*8), R9
 	MOVL    32(SP), AX
@@ -2418,8 +2364,9 @@ stepped123:
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R10
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R10
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
 	LEAL    (R11)(BX*8), R11
 	MOVL    48(SP), AX
@@ -2433,8 +2380,9 @@ stepped125:
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, 72(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R12
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R12
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
 	LEAL    (R13)(BX*8), R13
 	MOVL    64(SP), AX
@@ -2448,8 +2396,9 @@ stepped127:
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, 88(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R14
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R14
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
 	LEAL    (R15)(BX*8), R15
 	MOVL    80(SP), AX
@@ -2463,8 +2412,9 @@ stepped129:
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, 8(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), SI
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, SI
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
 	LEAL    (DI)(BX*8), DI
 	MOVL    (SP), AX
@@ -2478,8 +2428,9 @@ stepped131:
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, 24(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), BP
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, BP
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
 	LEAL    (DX)(BX*8), DX
 	MOVL    16(SP), AX
@@ -2505,8 +2456,9 @@ stepped133:
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R8
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R8
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
 	LEAL    (R9)(BX*8), R9
 	MOVL    32(SP), AX
@@ -2520,8 +2472,9 @@ stepped135:
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, 56(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R10
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R10
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
 	LEAL    (R11)(BX*8), R11
 	MOVL    48(SP), AX
@@ -2535,8 +2488,9 @@ stepped137:
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, 72(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R12
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R12
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
 	LEAL    (R13)(BX*8), R13
 	MOVL    64(SP), AX
@@ -2550,8 +2504,9 @@ stepped139:
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, 88(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R14
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R14
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
 	LEAL    (R15)(BX*8), R15
 	MOVL    80(SP), AX
@@ -2565,8 +2520,9 @@ stepped141:
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, 8(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), SI
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, SI
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
 	LEAL    (DI)(BX*8), DI
 	MOVL    (SP), AX
@@ -2592,8 +2548,9 @@ stepped143:
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), BP
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, BP
+	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
 	LEAL    (DX)(BX*8), DX
 	MOVL    16(SP), AX
@@ -2607,8 +2564,9 @@ stepped145:
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, 40(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R8
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R8
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
 	LEAL    (R9)(BX*8), R9
 	MOVL    32(SP), AX
@@ -2622,8 +2580,9 @@ stepped147:
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, 56(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R10
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R10
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
 	LEAL    (R11)(BX*8), R11
 	MOVL    48(SP), AX
@@ -2637,8 +2596,9 @@ stepped149:
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, 72(SP), BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R12
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R12
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
 	LEAL    (R13)(BX*8), R13
 	MOVL    64(SP), AX
@@ -2664,8 +2624,9 @@ stepped151:
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, BX, BX
 	SHRXQ   AX, BX, BX
-	SUBB    -53(AX)(BX*2), R14
-	MOVBLZX -52(AX)(BX*2), BX
+	MOVL    -53(AX)(BX*4), BX
+	SUBB    BL, R14
+	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
 	LEAL    (R15)(BX*8), R15
 	MOVL    80(SP), AX
@@ -2740,7 +2701,7 @@ short108:
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -2751,16 +2712,16 @@ short108:
 	MOVL         CX, DI
 	NOTL         DI
 	SHRXQ        DI, BX, DI
-	ADDB         12320(AX)(CX*1), DI
+	ADDB         16416(AX)(CX*1), DI
 	MOVBLZX      DI, DI
-	MOVBLZX      12336(AX)(DI*1), DI
+	MOVBLZX      16432(AX)(DI*1), DI
 	INCL         CX
 
 decoded156:
 	ADDL    CX, SI
-	MOVBLZX 12592(AX)(DI*2), CX
+	MOVBLZX 16688(AX)(DI*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DI*2), DI
+	MOVBLZX 16689(AX)(DI*2), DI
 	ADDL    CX, SI
 	MOVL    DI, BX
 	MOVQ    8(SP), DI
@@ -2810,7 +2771,7 @@ short110:
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -2821,16 +2782,16 @@ short110:
 	MOVL         CX, DX
 	NOTL         DX
 	SHRXQ        DX, BX, DX
-	ADDB         12320(AX)(CX*1), DL
+	ADDB         16416(AX)(CX*1), DL
 	MOVBLZX      DL, DX
-	MOVBLZX      12336(AX)(DX*1), DX
+	MOVBLZX      16432(AX)(DX*1), DX
 	INCL         CX
 
 decoded158:
 	ADDL    CX, BP
-	MOVBLZX 12592(AX)(DX*2), CX
+	MOVBLZX 16688(AX)(DX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DX*2), DX
+	MOVBLZX 16689(AX)(DX*2), DX
 	ADDL    CX, BP
 	MOVL    DX, BX
 	MOVQ    24(SP), DX
@@ -2880,7 +2841,7 @@ short112:
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -2891,16 +2852,16 @@ short112:
 	MOVL         CX, R9
 	NOTL         R9
 	SHRXQ        R9, BX, R9
-	ADDB         12320(AX)(CX*1), R9
+	ADDB         16416(AX)(CX*1), R9
 	MOVBLZX      R9, R9
-	MOVBLZX      12336(AX)(R9*1), R9
+	MOVBLZX      16432(AX)(R9*1), R9
 	INCL         CX
 
 decoded160:
 	ADDL    CX, R8
-	MOVBLZX 12592(AX)(R9*2), CX
+	MOVBLZX 16688(AX)(R9*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R9*2), R9
+	MOVBLZX 16689(AX)(R9*2), R9
 	ADDL    CX, R8
 	MOVL    R9, BX
 	MOVQ    40(SP), R9
@@ -2950,7 +2911,7 @@ short114:
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -2961,16 +2922,16 @@ short114:
 	MOVL         CX, R11
 	NOTL         R11
 	SHRXQ        R11, BX, R11
-	ADDB         12320(AX)(CX*1), R11
+	ADDB         16416(AX)(CX*1), R11
 	MOVBLZX      R11, R11
-	MOVBLZX      12336(AX)(R11*1), R11
+	MOVBLZX      16432(AX)(R11*1), R11
 	INCL         CX
 
 decoded162:
 	ADDL    CX, R10
-	MOVBLZX 12592(AX)(R11*2), CX
+	MOVBLZX 16688(AX)(R11*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R11*2), R11
+	MOVBLZX 16689(AX)(R11*2), R11
 	ADDL    CX, R10
 	MOVL    R11, BX
 	MOVQ    56(SP), R11
@@ -3020,7 +2981,7 @@ short116:
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3031,16 +2992,16 @@ short116:
 	MOVL         CX, R13
 	NOTL         R13
 	SHRXQ        R13, BX, R13
-	ADDB         12320(AX)(CX*1), R13
+	ADDB         16416(AX)(CX*1), R13
 	MOVBLZX      R13, R13
-	MOVBLZX      12336(AX)(R13*1), R13
+	MOVBLZX      16432(AX)(R13*1), R13
 	INCL         CX
 
 decoded164:
 	ADDL    CX, R12
-	MOVBLZX 12592(AX)(R13*2), CX
+	MOVBLZX 16688(AX)(R13*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R13*2), R13
+	MOVBLZX 16689(AX)(R13*2), R13
 	ADDL    CX, R12
 	MOVL    R13, BX
 	MOVQ    72(SP), R13
@@ -3090,7 +3051,7 @@ short118:
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3101,16 +3062,16 @@ short118:
 	MOVL         CX, R15
 	NOTL         R15
 	SHRXQ        R15, BX, R15
-	ADDB         12320(AX)(CX*1), R15
+	ADDB         16416(AX)(CX*1), R15
 	MOVBLZX      R15, R15
-	MOVBLZX      12336(AX)(R15*1), R15
+	MOVBLZX      16432(AX)(R15*1), R15
 	INCL         CX
 
 decoded166:
 	ADDL    CX, R14
-	MOVBLZX 12592(AX)(R15*2), CX
+	MOVBLZX 16688(AX)(R15*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R15*2), R15
+	MOVBLZX 16689(AX)(R15*2), R15
 	ADDL    CX, R14
 	MOVL    R15, BX
 	MOVQ    88(SP), R15
@@ -3160,7 +3121,7 @@ short120:
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3171,16 +3132,16 @@ short120:
 	MOVL         CX, DI
 	NOTL         DI
 	SHRXQ        DI, BX, DI
-	ADDB         12320(AX)(CX*1), DI
+	ADDB         16416(AX)(CX*1), DI
 	MOVBLZX      DI, DI
-	MOVBLZX      12336(AX)(DI*1), DI
+	MOVBLZX      16432(AX)(DI*1), DI
 	INCL         CX
 
 decoded168:
 	ADDL    CX, SI
-	MOVBLZX 12592(AX)(DI*2), CX
+	MOVBLZX 16688(AX)(DI*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DI*2), DI
+	MOVBLZX 16689(AX)(DI*2), DI
 	ADDL    CX, SI
 	MOVL    DI, BX
 	MOVQ    8(SP), DI
@@ -3230,7 +3191,7 @@ short122:
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3241,16 +3202,16 @@ short122:
 	MOVL         CX, DX
 	NOTL         DX
 	SHRXQ        DX, BX, DX
-	ADDB         12320(AX)(CX*1), DL
+	ADDB         16416(AX)(CX*1), DL
 	MOVBLZX      DL, DX
-	MOVBLZX      12336(AX)(DX*1), DX
+	MOVBLZX      16432(AX)(DX*1), DX
 	INCL         CX
 
 decoded170:
 	ADDL    CX, BP
-	MOVBLZX 12592(AX)(DX*2), CX
+	MOVBLZX 16688(AX)(DX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DX*2), DX
+	MOVBLZX 16689(AX)(DX*2), DX
 	ADDL    CX, BP
 	MOVL    DX, BX
 	MOVQ    24(SP), DX
@@ -3300,7 +3261,7 @@ short124:
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3311,16 +3272,16 @@ short124:
 	MOVL         CX, R9
 	NOTL         R9
 	SHRXQ        R9, BX, R9
-	ADDB         12320(AX)(CX*1), R9
+	ADDB         16416(AX)(CX*1), R9
 	MOVBLZX      R9, R9
-	MOVBLZX      12336(AX)(R9*1), R9
+	MOVBLZX      16432(AX)(R9*1), R9
 	INCL         CX
 
 decoded172:
 	ADDL    CX, R8
-	MOVBLZX 12592(AX)(R9*2), CX
+	MOVBLZX 16688(AX)(R9*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R9*2), R9
+	MOVBLZX 16689(AX)(R9*2), R9
 	ADDL    CX, R8
 	MOVL    R9, BX
 	MOVQ    40(SP), R9
@@ -3370,7 +3331,7 @@ short126:
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3381,16 +3342,16 @@ short126:
 	MOVL         CX, R11
 	NOTL         R11
 	SHRXQ        R11, BX, R11
-	ADDB         12320(AX)(CX*1), R11
+	ADDB         16416(AX)(CX*1), R11
 	MOVBLZX      R11, R11
-	MOVBLZX      12336(AX)(R11*1), R11
+	MOVBLZX      16432(AX)(R11*1), R11
 	INCL         CX
 
 decoded174:
 	ADDL    CX, R10
-	MOVBLZX 12592(AX)(R11*2), CX
+	MOVBLZX 16688(AX)(R11*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R11*2), R11
+	MOVBLZX 16689(AX)(R11*2), R11
 	ADDL    CX, R10
 	MOVL    R11, BX
 	MOVQ    56(SP), R11
@@ -3440,7 +3401,7 @@ short128:
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3451,16 +3412,16 @@ short128:
 	MOVL         CX, R13
 	NOTL         R13
 	SHRXQ        R13, BX, R13
-	ADDB         12320(AX)(CX*1), R13
+	ADDB         16416(AX)(CX*1), R13
 	MOVBLZX      R13, R13
-	MOVBLZX      12336(AX)(R13*1), R13
+	MOVBLZX      16432(AX)(R13*1), R13
 	INCL         CX
 
 decoded176:
 	ADDL    CX, R12
-	MOVBLZX 12592(AX)(R13*2), CX
+	MOVBLZX 16688(AX)(R13*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R13*2), R13
+	MOVBLZX 16689(AX)(R13*2), R13
 	ADDL    CX, R12
 	MOVL    R13, BX
 	MOVQ    72(SP), R13
@@ -3510,7 +3471,7 @@ short130:
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3521,16 +3482,16 @@ short130:
 	MOVL         CX, R15
 	NOTL         R15
 	SHRXQ        R15, BX, R15
-	ADDB         12320(AX)(CX*1), R15
+	ADDB         16416(AX)(CX*1), R15
 	MOVBLZX      R15, R15
-	MOVBLZX      12336(AX)(R15*1), R15
+	MOVBLZX      16432(AX)(R15*1), R15
 	INCL         CX
 
 decoded178:
 	ADDL    CX, R14
-	MOVBLZX 12592(AX)(R15*2), CX
+	MOVBLZX 16688(AX)(R15*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R15*2), R15
+	MOVBLZX 16689(AX)(R15*2), R15
 	ADDL    CX, R14
 	MOVL    R15, BX
 	MOVQ    88(SP), R15
@@ -3580,7 +3541,7 @@ short132:
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3591,16 +3552,16 @@ short132:
 	MOVL         CX, DI
 	NOTL         DI
 	SHRXQ        DI, BX, DI
-	ADDB         12320(AX)(CX*1), DI
+	ADDB         16416(AX)(CX*1), DI
 	MOVBLZX      DI, DI
-	MOVBLZX      12336(AX)(DI*1), DI
+	MOVBLZX      16432(AX)(DI*1), DI
 	INCL         CX
 
 decoded180:
 	ADDL    CX, SI
-	MOVBLZX 12592(AX)(DI*2), CX
+	MOVBLZX 16688(AX)(DI*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DI*2), DI
+	MOVBLZX 16689(AX)(DI*2), DI
 	ADDL    CX, SI
 	MOVL    DI, BX
 	MOVQ    8(SP), DI
@@ -3650,7 +3611,7 @@ short134:
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3661,16 +3622,16 @@ short134:
 	MOVL         CX, DX
 	NOTL         DX
 	SHRXQ        DX, BX, DX
-	ADDB         12320(AX)(CX*1), DL
+	ADDB         16416(AX)(CX*1), DL
 	MOVBLZX      DL, DX
-	MOVBLZX      12336(AX)(DX*1), DX
+	MOVBLZX      16432(AX)(DX*1), DX
 	INCL         CX
 
 decoded182:
 	ADDL    CX, BP
-	MOVBLZX 12592(AX)(DX*2), CX
+	MOVBLZX 16688(AX)(DX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DX*2), DX
+	MOVBLZX 16689(AX)(DX*2), DX
 	ADDL    CX, BP
 	MOVL    DX, BX
 	MOVQ    24(SP), DX
@@ -3720,7 +3681,7 @@ short136:
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3731,16 +3692,16 @@ short136:
 	MOVL         CX, R9
 	NOTL         R9
 	SHRXQ        R9, BX, R9
-	ADDB         12320(AX)(CX*1), R9
+	ADDB         16416(AX)(CX*1), R9
 	MOVBLZX      R9, R9
-	MOVBLZX      12336(AX)(R9*1), R9
+	MOVBLZX      16432(AX)(R9*1), R9
 	INCL         CX
 
 decoded184:
 	ADDL    CX, R8
-	MOVBLZX 12592(AX)(R9*2), CX
+	MOVBLZX 16688(AX)(R9*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R9*2), R9
+	MOVBLZX 16689(AX)(R9*2), R9
 	ADDL    CX, R8
 	MOVL    R9, BX
 	MOVQ    40(SP), R9
@@ -3790,7 +3751,7 @@ short138:
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3801,16 +3762,16 @@ short138:
 	MOVL         CX, R11
 	NOTL         R11
 	SHRXQ        R11, BX, R11
-	ADDB         12320(AX)(CX*1), R11
+	ADDB         16416(AX)(CX*1), R11
 	MOVBLZX      R11, R11
-	MOVBLZX      12336(AX)(R11*1), R11
+	MOVBLZX      16432(AX)(R11*1), R11
 	INCL         CX
 
 decoded186:
 	ADDL    CX, R10
-	MOVBLZX 12592(AX)(R11*2), CX
+	MOVBLZX 16688(AX)(R11*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R11*2), R11
+	MOVBLZX 16689(AX)(R11*2), R11
 	ADDL    CX, R10
 	MOVL    R11, BX
 	MOVQ    56(SP), R11
@@ -3860,7 +3821,7 @@ short140:
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3871,16 +3832,16 @@ short140:
 	MOVL         CX, R13
 	NOTL         R13
 	SHRXQ        R13, BX, R13
-	ADDB         12320(AX)(CX*1), R13
+	ADDB         16416(AX)(CX*1), R13
 	MOVBLZX      R13, R13
-	MOVBLZX      12336(AX)(R13*1), R13
+	MOVBLZX      16432(AX)(R13*1), R13
 	INCL         CX
 
 decoded188:
 	ADDL    CX, R12
-	MOVBLZX 12592(AX)(R13*2), CX
+	MOVBLZX 16688(AX)(R13*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R13*2), R13
+	MOVBLZX 16689(AX)(R13*2), R13
 	ADDL    CX, R12
 	MOVL    R13, BX
 	MOVQ    72(SP), R13
@@ -3930,7 +3891,7 @@ short142:
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -3941,16 +3902,16 @@ short142:
 	MOVL         CX, R15
 	NOTL         R15
 	SHRXQ        R15, BX, R15
-	ADDB         12320(AX)(CX*1), R15
+	ADDB         16416(AX)(CX*1), R15
 	MOVBLZX      R15, R15
-	MOVBLZX      12336(AX)(R15*1), R15
+	MOVBLZX      16432(AX)(R15*1), R15
 	INCL         CX
 
 decoded190:
 	ADDL    CX, R14
-	MOVBLZX 12592(AX)(R15*2), CX
+	MOVBLZX 16688(AX)(R15*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R15*2), R15
+	MOVBLZX 16689(AX)(R15*2), R15
 	ADDL    CX, R14
 	MOVL    R15, BX
 	MOVQ    88(SP), R15
@@ -4000,7 +3961,7 @@ short144:
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -4011,16 +3972,16 @@ short144:
 	MOVL         CX, DI
 	NOTL         DI
 	SHRXQ        DI, BX, DI
-	ADDB         12320(AX)(CX*1), DI
+	ADDB         16416(AX)(CX*1), DI
 	MOVBLZX      DI, DI
-	MOVBLZX      12336(AX)(DI*1), DI
+	MOVBLZX      16432(AX)(DI*1), DI
 	INCL         CX
 
 decoded192:
 	ADDL    CX, SI
-	MOVBLZX 12592(AX)(DI*2), CX
+	MOVBLZX 16688(AX)(DI*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DI*2), DI
+	MOVBLZX 16689(AX)(DI*2), DI
 	ADDL    CX, SI
 	MOVL    DI, BX
 	MOVQ    8(SP), DI
@@ -4070,7 +4031,7 @@ short146:
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -4081,16 +4042,16 @@ short146:
 	MOVL         CX, DX
 	NOTL         DX
 	SHRXQ        DX, BX, DX
-	ADDB         12320(AX)(CX*1), DL
+	ADDB         16416(AX)(CX*1), DL
 	MOVBLZX      DL, DX
-	MOVBLZX      12336(AX)(DX*1), DX
+	MOVBLZX      16432(AX)(DX*1), DX
 	INCL         CX
 
 decoded194:
 	ADDL    CX, BP
-	MOVBLZX 12592(AX)(DX*2), CX
+	MOVBLZX 16688(AX)(DX*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(DX*2), DX
+	MOVBLZX 16689(AX)(DX*2), DX
 	ADDL    CX, BP
 	MOVL    DX, BX
 	MOVQ    24(SP), DX
@@ -4140,7 +4101,7 @@ short148:
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -4151,16 +4112,16 @@ short148:
 	MOVL         CX, R9
 	NOTL         R9
 	SHRXQ        R9, BX, R9
-	ADDB         12320(AX)(CX*1), R9
+	ADDB         16416(AX)(CX*1), R9
 	MOVBLZX      R9, R9
-	MOVBLZX      12336(AX)(R9*1), R9
+	MOVBLZX      16432(AX)(R9*1), R9
 	INCL         CX
 
 decoded196:
 	ADDL    CX, R8
-	MOVBLZX 12592(AX)(R9*2), CX
+	MOVBLZX 16688(AX)(R9*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R9*2), R9
+	MOVBLZX 16689(AX)(R9*2), R9
 	ADDL    CX, R8
 	MOVL    R9, BX
 	MOVQ    40(SP), R9
@@ -4210,7 +4171,7 @@ short150:
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -4221,16 +4182,16 @@ short150:
 	MOVL         CX, R11
 	NOTL         R11
 	SHRXQ        R11, BX, R11
-	ADDB         12320(AX)(CX*1), R11
+	ADDB         16416(AX)(CX*1), R11
 	MOVBLZX      R11, R11
-	MOVBLZX      12336(AX)(R11*1), R11
+	MOVBLZX      16432(AX)(R11*1), R11
 	INCL         CX
 
 decoded198:
 	ADDL    CX, R10
-	MOVBLZX 12592(AX)(R11*2), CX
+	MOVBLZX 16688(AX)(R11*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R11*2), R11
+	MOVBLZX 16689(AX)(R11*2), R11
 	ADDL    CX, R10
 	MOVL    R11, BX
 	MOVQ    56(SP), R11
@@ -4280,7 +4241,7 @@ short152:
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -4291,16 +4252,16 @@ short152:
 	MOVL         CX, R13
 	NOTL         R13
 	SHRXQ        R13, BX, R13
-	ADDB         12320(AX)(CX*1), R13
+	ADDB         16416(AX)(CX*1), R13
 	MOVBLZX      R13, R13
-	MOVBLZX      12336(AX)(R13*1), R13
+	MOVBLZX      16432(AX)(R13*1), R13
 	INCL         CX
 
 decoded200:
 	ADDL    CX, R12
-	MOVBLZX 12592(AX)(R13*2), CX
+	MOVBLZX 16688(AX)(R13*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R13*2), R13
+	MOVBLZX 16689(AX)(R13*2), R13
 	ADDL    CX, R12
 	MOVL    R13, BX
 	MOVQ    72(SP), R13
@@ -4350,7 +4311,7 @@ short154:
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(AX), Y0, Y1
+	VPMAXUW      16384(AX), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, CX
 	POPCNTL      CX, CX
@@ -4361,16 +4322,16 @@ short154:
 	MOVL         CX, R15
 	NOTL         R15
 	SHRXQ        R15, BX, R15
-	ADDB         12320(AX)(CX*1), R15
+	ADDB         16416(AX)(CX*1), R15
 	MOVBLZX      R15, R15
-	MOVBLZX      12336(AX)(R15*1), R15
+	MOVBLZX      16432(AX)(R15*1), R15
 	INCL         CX
 
 decoded202:
 	ADDL    CX, R14
-	MOVBLZX 12592(AX)(R15*2), CX
+	MOVBLZX 16688(AX)(R15*2), CX
 	NEGB    CL
-	MOVBLZX 12593(AX)(R15*2), R15
+	MOVBLZX 16689(AX)(R15*2), R15
 	ADDL    CX, R14
 	MOVL    R15, BX
 	MOVQ    88(SP), R15
@@ -4420,11 +4381,11 @@ loop203:
 	IMUL3Q  $0x00000800, DI, R10
 	MOVQ    (SI)(R10*1), R10
 	SHRXQ   R10, R9, R11
-	MOVBLZX -53(R10)(R11*2), R8
+	MOVBLZX -53(R10)(R11*4), R8
 	CMPL    R8, $0x000000c1
 	JE      long205
 	SHRXQ   R8, R9, R12
-	ADDW    4043(R10)(R11*2), R12
+	ADDW    -51(R10)(R11*4), R12
 
 decoded204:
 	MOVBLZX 61448(SI)(DI*1), R11
@@ -4444,7 +4405,7 @@ long205:
 	RORXQ        $0x30, R9, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      12288(R10), Y0, Y1
+	VPMAXUW      16384(R10), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPMOVMSKB    Y1, R8
 	POPCNTL      R8, R8
@@ -4455,16 +4416,16 @@ long205:
 	MOVL         R8, R11
 	NOTL         R11
 	SHRXQ        R11, R9, R11
-	ADDB         12320(R10)(R8*1), R11
+	ADDB         16416(R10)(R8*1), R11
 	MOVBLZX      R11, R11
-	MOVBLZX      12336(R10)(R11*1), R11
+	MOVBLZX      16432(R10)(R11*1), R11
 	INCL         R8
 
 decoded206:
 	SHLXQ   R8, R9, R9
-	MOVBLZX 12592(R10)(R11*2), R8
+	MOVBLZX 16688(R10)(R11*2), R8
 	NEGB    R8
-	MOVBLZX 12593(R10)(R11*2), R11
+	MOVBLZX 16689(R10)(R11*2), R11
 	MOVQ    R9, R12
 	SHRQ    $0x01, R12
 	MOVL    R8, R11
@@ -5359,7 +5320,7 @@ GLOBL transform8Constants<>(SB), RODATA|NOPTR, $128
 
 // func transform8AVX2(r *blockRun, weights *pairedBasis)
 // Requires: AVX, AVX2
-TEXT ·transform8AVX2(SB), NOSPLIT, $24-16
+TEXT ·transform8AVX2(SB), NOSPLIT, $32-16
 	MOVQ         r+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         48(AX), DX
@@ -5392,13 +5353,16 @@ TEXT ·transform8AVX2(SB), NOSPLIT, $24-16
 	SUBQ         R9, R10
 	SHLQ         $0x07, R10
 	MOVQ         R10, 16(SP)
-	MOVQ         64(AX), R9
+	XORQ         R9, R9
+	XORQ         R10, R10
+	MOVQ         64(AX), R11
+	MOVQ         R11, 24(SP)
 
 mcu255:
-	MOVQ 88(AX), R10
+	MOVQ 88(AX), R11
 
 row256:
-	MOVQ 80(AX), R11
+	MOVQ 80(AX), R12
 
 block257:
 	VMOVDQU      (CX), Y4
@@ -5407,7 +5371,6 @@ block257:
 	VMOVDQU      96(CX), Y7
 	VPADDW       Y0, Y4, Y4
 	VPAND        Y1, Y4, Y0
-	VMOVDQU      Y2, (CX)
 	VPAND        transform8Constants<>+64(SB), Y4, Y8
 	VPOR         Y5, Y8, Y8
 	VPOR         Y6, Y8, Y8
@@ -5415,29 +5378,27 @@ block257:
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
 	JNZ          detailed258
+	VMOVDQU      Y2, (CX)
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
 	VPSUBW       X4, X5, X5
 	VPACKSSWB    X5, X5, X5
 	VPXOR        X3, X5, X5
 	VPBROADCASTB X5, X5
-	LEAQ         (SI)(BX*4), R12
+	LEAQ         (SI)(BX*4), R13
 	VMOVQ        X5, (SI)
 	VMOVQ        X5, (SI)(BX*1)
 	VMOVQ        X5, (SI)(BX*2)
 	VMOVQ        X5, (SI)(R8*1)
-	VMOVQ        X5, (R12)
-	VMOVQ        X5, (R12)(BX*1)
-	VMOVQ        X5, (R12)(BX*2)
-	VMOVQ        X5, (R12)(R8*1)
+	VMOVQ        X5, (R13)
+	VMOVQ        X5, (R13)(BX*1)
+	VMOVQ        X5, (R13)(BX*2)
+	VMOVQ        X5, (R13)(R8*1)
 	JMP          done259
 
 detailed258:
-	VMOVDQU      Y2, 32(CX)
 	VPMULLW      32(DX), Y5, Y5
-	VMOVDQU      Y2, 64(CX)
 	VPMULLW      64(DX), Y6, Y6
-	VMOVDQU      Y2, 96(CX)
 	VPMULLW      96(DX), Y7, Y7
 	VPMADDWD     (DI), Y4, Y8
 	VPADDD       transform8Constants<>+0(SB), Y8, Y8
@@ -5489,80 +5450,171 @@ detailed258:
 	VSHUFPS      $0xdd, Y7, Y4, Y4
 	VINSERTI128  $0x01, X4, Y5, Y6
 	VPERM2I128   $0x31, Y4, Y5, Y4
-	VPMADDWD     (DI), Y10, Y5
-	VPADDD       transform8Constants<>+32(SB), Y5, Y5
-	VPMADDWD     32(DI), Y6, Y7
-	VPADDD       Y7, Y5, Y9
-	VPMADDWD     64(DI), Y8, Y11
-	VPMADDWD     96(DI), Y4, Y12
+	VMOVDQU      Y10, (CX)
+	VMOVDQU      Y6, 32(CX)
+	VMOVDQU      Y8, 64(CX)
+	VMOVDQU      Y4, 96(CX)
+	TESTQ        R9, R9
+	JZ           done260
+	VMOVDQU      (R9), Y4
+	VMOVDQU      32(R9), Y5
+	VMOVDQU      64(R9), Y6
+	VMOVDQU      96(R9), Y7
+	VMOVDQU      Y2, (R9)
+	VMOVDQU      Y2, 32(R9)
+	VMOVDQU      Y2, 64(R9)
+	VMOVDQU      Y2, 96(R9)
+	VPMADDWD     (DI), Y4, Y8
+	VPADDD       transform8Constants<>+32(SB), Y8, Y8
+	VPMADDWD     32(DI), Y5, Y9
+	VPADDD       Y9, Y8, Y10
+	VPMADDWD     64(DI), Y6, Y11
+	VPMADDWD     96(DI), Y7, Y12
 	VPADDD       Y11, Y12, Y11
-	VPADDD       Y11, Y9, Y12
+	VPADDD       Y11, Y10, Y12
 	VPSRAD       $0x12, Y12, Y12
-	VPSUBD       Y11, Y9, Y9
-	VPSRAD       $0x12, Y9, Y9
-	VPSUBD       Y7, Y5, Y5
-	VPMADDWD     448(DI), Y8, Y7
-	VPMADDWD     480(DI), Y4, Y11
-	VPADDD       Y7, Y11, Y7
-	VPADDD       Y7, Y5, Y11
-	VPSRAD       $0x12, Y11, Y11
-	VPSUBD       Y7, Y5, Y5
-	VPSRAD       $0x12, Y5, Y5
-	VPMADDWD     128(DI), Y10, Y7
-	VPADDD       transform8Constants<>+32(SB), Y7, Y7
-	VPMADDWD     160(DI), Y6, Y6
-	VPADDD       Y6, Y7, Y10
-	VPMADDWD     192(DI), Y8, Y13
-	VPMADDWD     224(DI), Y4, Y14
-	VPADDD       Y13, Y14, Y13
-	VPADDD       Y13, Y10, Y14
-	VPSRAD       $0x12, Y14, Y14
-	VPSUBD       Y13, Y10, Y10
+	VPSUBD       Y11, Y10, Y10
 	VPSRAD       $0x12, Y10, Y10
-	VPSUBD       Y6, Y7, Y6
-	VPMADDWD     320(DI), Y8, Y7
-	VPMADDWD     352(DI), Y4, Y4
-	VPADDD       Y7, Y4, Y4
-	VPADDD       Y4, Y6, Y7
-	VPSRAD       $0x12, Y7, Y7
-	VPSUBD       Y4, Y6, Y4
+	VPSUBD       Y9, Y8, Y8
+	VPMADDWD     448(DI), Y6, Y9
+	VPMADDWD     480(DI), Y7, Y11
+	VPADDD       Y9, Y11, Y9
+	VPADDD       Y9, Y8, Y11
+	VPSRAD       $0x12, Y11, Y11
+	VPSUBD       Y9, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPMADDWD     128(DI), Y4, Y4
+	VPADDD       transform8Constants<>+32(SB), Y4, Y4
+	VPMADDWD     160(DI), Y5, Y5
+	VPADDD       Y5, Y4, Y9
+	VPMADDWD     192(DI), Y6, Y13
+	VPMADDWD     224(DI), Y7, Y14
+	VPADDD       Y13, Y14, Y13
+	VPADDD       Y13, Y9, Y14
+	VPSRAD       $0x12, Y14, Y14
+	VPSUBD       Y13, Y9, Y9
+	VPSRAD       $0x12, Y9, Y9
+	VPSUBD       Y5, Y4, Y4
+	VPMADDWD     320(DI), Y6, Y5
+	VPMADDWD     352(DI), Y7, Y6
+	VPADDD       Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y6
+	VPSRAD       $0x12, Y6, Y6
+	VPSUBD       Y5, Y4, Y4
 	VPSRAD       $0x12, Y4, Y4
-	VPACKSSDW    Y14, Y12, Y6
-	VPACKSSDW    Y11, Y7, Y7
-	VPACKSSDW    Y4, Y5, Y4
-	VPACKSSDW    Y9, Y10, Y5
-	VPACKSSWB    Y7, Y6, Y6
-	VPXOR        Y3, Y6, Y6
-	VPSHUFB      transform8Constants<>+96(SB), Y6, Y6
-	LEAQ         (SI)(BX*4), R12
+	VPACKSSDW    Y14, Y12, Y5
+	VPACKSSDW    Y11, Y6, Y6
+	VPACKSSDW    Y4, Y8, Y4
+	VPACKSSDW    Y10, Y9, Y7
+	VPACKSSWB    Y6, Y5, Y5
+	VPXOR        Y3, Y5, Y5
+	VPSHUFB      transform8Constants<>+96(SB), Y5, Y5
+	LEAQ         (R10)(BX*4), R9
+	VPACKSSWB    Y7, Y4, Y4
+	VPXOR        Y3, Y4, Y4
+	VPSHUFB      transform8Constants<>+96(SB), Y4, Y4
+	VPUNPCKLDQ   Y4, Y5, Y6
+	VPUNPCKHDQ   Y4, Y5, Y4
+	VEXTRACTI128 $0x01, Y6, X5
+	VMOVQ        X6, (R10)
+	VMOVQ        X5, (R9)
+	VMOVHPS      X6, (R10)(BX*1)
+	VMOVHPS      X5, (R9)(BX*1)
+	VEXTRACTI128 $0x01, Y4, X5
+	VMOVQ        X4, (R10)(BX*2)
+	VMOVQ        X5, (R9)(BX*2)
+	VMOVHPS      X4, (R10)(R8*1)
+	VMOVHPS      X5, (R9)(R8*1)
+
+done260:
+	MOVQ CX, R9
+	MOVQ SI, R10
+
+done259:
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000008, SI
+	DECQ         R12
+	JNZ          block257
+	ADDQ         (SP), SI
+	DECQ         R11
+	JNZ          row256
+	ADDQ         8(SP), SI
+	ADDQ         16(SP), CX
+	DECQ         24(SP)
+	JNZ          mcu255
+	TESTQ        R9, R9
+	JZ           done261
+	VMOVDQU      (R9), Y1
+	VMOVDQU      32(R9), Y4
+	VMOVDQU      64(R9), Y5
+	VMOVDQU      96(R9), Y6
+	VMOVDQU      Y2, (R9)
+	VMOVDQU      Y2, 32(R9)
+	VMOVDQU      Y2, 64(R9)
+	VMOVDQU      Y2, 96(R9)
+	VPMADDWD     (DI), Y1, Y2
+	VPADDD       transform8Constants<>+32(SB), Y2, Y2
+	VPMADDWD     32(DI), Y4, Y7
+	VPADDD       Y7, Y2, Y8
+	VPMADDWD     64(DI), Y5, Y9
+	VPMADDWD     96(DI), Y6, Y10
+	VPADDD       Y9, Y10, Y9
+	VPADDD       Y9, Y8, Y10
+	VPSRAD       $0x12, Y10, Y10
+	VPSUBD       Y9, Y8, Y8
+	VPSRAD       $0x12, Y8, Y8
+	VPSUBD       Y7, Y2, Y2
+	VPMADDWD     448(DI), Y5, Y7
+	VPMADDWD     480(DI), Y6, Y9
+	VPADDD       Y7, Y9, Y7
+	VPADDD       Y7, Y2, Y9
+	VPSRAD       $0x12, Y9, Y9
+	VPSUBD       Y7, Y2, Y2
+	VPSRAD       $0x12, Y2, Y2
+	VPMADDWD     128(DI), Y1, Y1
+	VPADDD       transform8Constants<>+32(SB), Y1, Y1
+	VPMADDWD     160(DI), Y4, Y4
+	VPADDD       Y4, Y1, Y7
+	VPMADDWD     192(DI), Y5, Y11
+	VPMADDWD     224(DI), Y6, Y12
+	VPADDD       Y11, Y12, Y11
+	VPADDD       Y11, Y7, Y12
+	VPSRAD       $0x12, Y12, Y12
+	VPSUBD       Y11, Y7, Y7
+	VPSRAD       $0x12, Y7, Y7
+	VPSUBD       Y4, Y1, Y1
+	VPMADDWD     320(DI), Y5, Y4
+	VPMADDWD     352(DI), Y6, Y5
+	VPADDD       Y4, Y5, Y4
+	VPADDD       Y4, Y1, Y5
+	VPSRAD       $0x12, Y5, Y5
+	VPSUBD       Y4, Y1, Y1
+	VPSRAD       $0x12, Y1, Y1
+	VPACKSSDW    Y12, Y10, Y4
+	VPACKSSDW    Y9, Y5, Y5
+	VPACKSSDW    Y1, Y2, Y1
+	VPACKSSDW    Y8, Y7, Y2
 	VPACKSSWB    Y5, Y4, Y4
 	VPXOR        Y3, Y4, Y4
 	VPSHUFB      transform8Constants<>+96(SB), Y4, Y4
-	VPUNPCKLDQ   Y4, Y6, Y5
-	VPUNPCKHDQ   Y4, Y6, Y4
-	VEXTRACTI128 $0x01, Y5, X6
-	VMOVQ        X5, (SI)
-	VMOVQ        X6, (R12)
-	VMOVHPS      X5, (SI)(BX*1)
-	VMOVHPS      X6, (R12)(BX*1)
-	VEXTRACTI128 $0x01, Y4, X5
-	VMOVQ        X4, (SI)(BX*2)
-	VMOVQ        X5, (R12)(BX*2)
-	VMOVHPS      X4, (SI)(R8*1)
-	VMOVHPS      X5, (R12)(R8*1)
+	LEAQ         (R10)(BX*4), CX
+	VPACKSSWB    Y2, Y1, Y1
+	VPXOR        Y3, Y1, Y1
+	VPSHUFB      transform8Constants<>+96(SB), Y1, Y1
+	VPUNPCKLDQ   Y1, Y4, Y2
+	VPUNPCKHDQ   Y1, Y4, Y1
+	VEXTRACTI128 $0x01, Y2, X3
+	VMOVQ        X2, (R10)
+	VMOVQ        X3, (CX)
+	VMOVHPS      X2, (R10)(BX*1)
+	VMOVHPS      X3, (CX)(BX*1)
+	VEXTRACTI128 $0x01, Y1, X2
+	VMOVQ        X1, (R10)(BX*2)
+	VMOVQ        X2, (CX)(BX*2)
+	VMOVHPS      X1, (R10)(R8*1)
+	VMOVHPS      X2, (CX)(R8*1)
 
-done259:
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000008, SI
-	DECQ    R11
-	JNZ     block257
-	ADDQ    (SP), SI
-	DECQ    R10
-	JNZ     row256
-	ADDQ    8(SP), SI
-	ADDQ    16(SP), CX
-	DECQ    R9
-	JNZ     mcu255
+done261:
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -5603,7 +5655,7 @@ GLOBL transform4Constants<>(SB), RODATA|NOPTR, $128
 
 // func transform4AVX2(r *blockRun, weights *pairedBasis)
 // Requires: AVX, AVX2
-TEXT ·transform4AVX2(SB), NOSPLIT, $24-16
+TEXT ·transform4AVX2(SB), NOSPLIT, $32-16
 	MOVQ         r+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         48(AX), DX
@@ -5636,29 +5688,32 @@ TEXT ·transform4AVX2(SB), NOSPLIT, $24-16
 	SUBQ         R9, R10
 	SHLQ         $0x07, R10
 	MOVQ         R10, 16(SP)
-	MOVQ         64(AX), R9
+	XORQ         R9, R9
+	XORQ         R10, R10
+	MOVQ         64(AX), R11
+	MOVQ         R11, 24(SP)
 
-mcu260:
-	MOVQ 88(AX), R10
+mcu262:
+	MOVQ 88(AX), R11
 
-row261:
-	MOVQ 80(AX), R11
+row263:
+	MOVQ 80(AX), R12
 
-block262:
+block264:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
 	VMOVDQU      96(CX), Y7
 	VPADDW       Y0, Y4, Y4
 	VPAND        Y1, Y4, Y0
-	VMOVDQU      Y2, (CX)
 	VPAND        transform4Constants<>+64(SB), Y4, Y8
 	VPOR         Y5, Y8, Y8
 	VPOR         Y6, Y8, Y8
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed263
+	JNZ          detailed265
+	VMOVDQU      Y2, (CX)
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
 	VPSUBW       X4, X5, X5
@@ -5669,14 +5724,11 @@ block262:
 	VPEXTRD      $0x00, X5, (SI)(BX*1)
 	VPEXTRD      $0x00, X5, (SI)(BX*2)
 	VPEXTRD      $0x00, X5, (SI)(R8*1)
-	JMP          done264
+	JMP          done266
 
-detailed263:
-	VMOVDQU     Y2, 32(CX)
+detailed265:
 	VPMULLW     32(DX), Y5, Y5
-	VMOVDQU     Y2, 64(CX)
 	VPMULLW     64(DX), Y6, Y6
-	VMOVDQU     Y2, 96(CX)
 	VPMULLW     96(DX), Y7, Y7
 	VPMADDWD    (DI), Y4, Y8
 	VPADDD      transform4Constants<>+0(SB), Y8, Y8
@@ -5708,50 +5760,111 @@ detailed263:
 	VSHUFPS     $0xdd, Y4, Y5, Y4
 	VINSERTI128 $0x01, X4, Y4, Y5
 	VPERM2I128  $0x31, Y4, Y4, Y4
-	VPMADDWD    (DI), Y7, Y8
+	VMOVDQU     Y7, (CX)
+	VMOVDQU     Y5, 32(CX)
+	VMOVDQU     Y6, 64(CX)
+	VMOVDQU     Y4, 96(CX)
+	TESTQ       R9, R9
+	JZ          done267
+	VMOVDQU     (R9), Y4
+	VMOVDQU     32(R9), Y5
+	VMOVDQU     64(R9), Y6
+	VMOVDQU     96(R9), Y7
+	VMOVDQU     Y2, (R9)
+	VMOVDQU     Y2, 32(R9)
+	VMOVDQU     Y2, 64(R9)
+	VMOVDQU     Y2, 96(R9)
+	VPMADDWD    (DI), Y4, Y8
 	VPADDD      transform4Constants<>+32(SB), Y8, Y8
 	VPMADDWD    32(DI), Y5, Y9
 	VPADDD      Y9, Y8, Y8
 	VPMADDWD    64(DI), Y6, Y9
-	VPMADDWD    96(DI), Y4, Y10
+	VPMADDWD    96(DI), Y7, Y10
 	VPADDD      Y9, Y10, Y9
 	VPADDD      Y9, Y8, Y10
 	VPSRAD      $0x12, Y10, Y10
 	VPSUBD      Y9, Y8, Y8
 	VPSRAD      $0x12, Y8, Y8
-	VPMADDWD    128(DI), Y7, Y7
-	VPADDD      transform4Constants<>+32(SB), Y7, Y7
+	VPMADDWD    128(DI), Y4, Y4
+	VPADDD      transform4Constants<>+32(SB), Y4, Y4
 	VPMADDWD    160(DI), Y5, Y5
-	VPADDD      Y5, Y7, Y5
-	VPMADDWD    192(DI), Y6, Y6
-	VPMADDWD    224(DI), Y4, Y4
-	VPADDD      Y6, Y4, Y4
-	VPADDD      Y4, Y5, Y6
+	VPADDD      Y5, Y4, Y4
+	VPMADDWD    192(DI), Y6, Y5
+	VPMADDWD    224(DI), Y7, Y6
+	VPADDD      Y5, Y6, Y5
+	VPADDD      Y5, Y4, Y6
 	VPSRAD      $0x12, Y6, Y6
-	VPSUBD      Y4, Y5, Y4
+	VPSUBD      Y5, Y4, Y4
 	VPSRAD      $0x12, Y4, Y4
 	VPACKSSDW   Y6, Y10, Y5
 	VPACKSSDW   Y8, Y4, Y4
 	VPACKSSWB   Y4, Y5, Y4
 	VPXOR       Y3, Y4, Y4
 	VPSHUFB     transform4Constants<>+96(SB), Y4, Y4
-	VPEXTRD     $0x00, X4, (SI)
-	VPEXTRD     $0x01, X4, (SI)(BX*1)
-	VPEXTRD     $0x02, X4, (SI)(BX*2)
-	VPEXTRD     $0x03, X4, (SI)(R8*1)
+	VPEXTRD     $0x00, X4, (R10)
+	VPEXTRD     $0x01, X4, (R10)(BX*1)
+	VPEXTRD     $0x02, X4, (R10)(BX*2)
+	VPEXTRD     $0x03, X4, (R10)(R8*1)
 
-done264:
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000004, SI
-	DECQ    R11
-	JNZ     block262
-	ADDQ    (SP), SI
-	DECQ    R10
-	JNZ     row261
-	ADDQ    8(SP), SI
-	ADDQ    16(SP), CX
-	DECQ    R9
-	JNZ     mcu260
+done267:
+	MOVQ CX, R9
+	MOVQ SI, R10
+
+done266:
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000004, SI
+	DECQ      R12
+	JNZ       block264
+	ADDQ      (SP), SI
+	DECQ      R11
+	JNZ       row263
+	ADDQ      8(SP), SI
+	ADDQ      16(SP), CX
+	DECQ      24(SP)
+	JNZ       mcu262
+	TESTQ     R9, R9
+	JZ        done268
+	VMOVDQU   (R9), Y1
+	VMOVDQU   32(R9), Y4
+	VMOVDQU   64(R9), Y5
+	VMOVDQU   96(R9), Y6
+	VMOVDQU   Y2, (R9)
+	VMOVDQU   Y2, 32(R9)
+	VMOVDQU   Y2, 64(R9)
+	VMOVDQU   Y2, 96(R9)
+	VPMADDWD  (DI), Y1, Y2
+	VPADDD    transform4Constants<>+32(SB), Y2, Y2
+	VPMADDWD  32(DI), Y4, Y7
+	VPADDD    Y7, Y2, Y2
+	VPMADDWD  64(DI), Y5, Y7
+	VPMADDWD  96(DI), Y6, Y8
+	VPADDD    Y7, Y8, Y7
+	VPADDD    Y7, Y2, Y8
+	VPSRAD    $0x12, Y8, Y8
+	VPSUBD    Y7, Y2, Y2
+	VPSRAD    $0x12, Y2, Y2
+	VPMADDWD  128(DI), Y1, Y1
+	VPADDD    transform4Constants<>+32(SB), Y1, Y1
+	VPMADDWD  160(DI), Y4, Y4
+	VPADDD    Y4, Y1, Y1
+	VPMADDWD  192(DI), Y5, Y4
+	VPMADDWD  224(DI), Y6, Y5
+	VPADDD    Y4, Y5, Y4
+	VPADDD    Y4, Y1, Y5
+	VPSRAD    $0x12, Y5, Y5
+	VPSUBD    Y4, Y1, Y1
+	VPSRAD    $0x12, Y1, Y1
+	VPACKSSDW Y5, Y8, Y4
+	VPACKSSDW Y2, Y1, Y1
+	VPACKSSWB Y1, Y4, Y1
+	VPXOR     Y3, Y1, Y1
+	VPSHUFB   transform4Constants<>+96(SB), Y1, Y1
+	VPEXTRD   $0x00, X1, (R10)
+	VPEXTRD   $0x01, X1, (R10)(BX*1)
+	VPEXTRD   $0x02, X1, (R10)(BX*2)
+	VPEXTRD   $0x03, X1, (R10)(R8*1)
+
+done268:
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -5792,7 +5905,7 @@ GLOBL transform2Constants<>(SB), RODATA|NOPTR, $128
 
 // func transform2AVX2(r *blockRun, weights *pairedBasis)
 // Requires: AVX, AVX2
-TEXT ·transform2AVX2(SB), NOSPLIT, $24-16
+TEXT ·transform2AVX2(SB), NOSPLIT, $32-16
 	MOVQ         r+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         48(AX), DX
@@ -5825,29 +5938,32 @@ TEXT ·transform2AVX2(SB), NOSPLIT, $24-16
 	SUBQ         R8, R9
 	SHLQ         $0x07, R9
 	MOVQ         R9, 16(SP)
-	MOVQ         64(AX), R8
+	XORQ         R8, R8
+	XORQ         R9, R9
+	MOVQ         64(AX), R10
+	MOVQ         R10, 24(SP)
 
-mcu265:
-	MOVQ 88(AX), R9
+mcu269:
+	MOVQ 88(AX), R10
 
-row266:
-	MOVQ 80(AX), R10
+row270:
+	MOVQ 80(AX), R11
 
-block267:
+block271:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
 	VMOVDQU      96(CX), Y7
 	VPADDW       Y0, Y4, Y4
 	VPAND        Y1, Y4, Y0
-	VMOVDQU      Y2, (CX)
 	VPAND        transform2Constants<>+64(SB), Y4, Y8
 	VPOR         Y5, Y8, Y8
 	VPOR         Y6, Y8, Y8
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed268
+	JNZ          detailed272
+	VMOVDQU      Y2, (CX)
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
 	VPSUBW       X4, X5, X5
@@ -5856,14 +5972,11 @@ block267:
 	VPBROADCASTB X5, X5
 	VPEXTRW      $0x00, X5, (SI)
 	VPEXTRW      $0x00, X5, (SI)(BX*1)
-	JMP          done269
+	JMP          done273
 
-detailed268:
-	VMOVDQU     Y2, 32(CX)
+detailed272:
 	VPMULLW     32(DX), Y5, Y5
-	VMOVDQU     Y2, 64(CX)
 	VPMULLW     64(DX), Y6, Y6
-	VMOVDQU     Y2, 96(CX)
 	VPMULLW     96(DX), Y7, Y7
 	VPMADDWD    (DI), Y4, Y4
 	VPADDD      transform2Constants<>+0(SB), Y4, Y4
@@ -5883,36 +5996,83 @@ detailed268:
 	VSHUFPS     $0xdd, Y4, Y4, Y4
 	VINSERTI128 $0x01, X4, Y4, Y7
 	VPERM2I128  $0x31, Y4, Y4, Y4
-	VPMADDWD    (DI), Y6, Y6
-	VPADDD      transform2Constants<>+32(SB), Y6, Y6
-	VPMADDWD    32(DI), Y7, Y7
-	VPADDD      Y7, Y6, Y6
-	VPMADDWD    64(DI), Y5, Y5
-	VPMADDWD    96(DI), Y4, Y4
+	VMOVDQU     Y6, (CX)
+	VMOVDQU     Y7, 32(CX)
+	VMOVDQU     Y5, 64(CX)
+	VMOVDQU     Y4, 96(CX)
+	TESTQ       R8, R8
+	JZ          done274
+	VMOVDQU     (R8), Y4
+	VMOVDQU     32(R8), Y5
+	VMOVDQU     64(R8), Y6
+	VMOVDQU     96(R8), Y7
+	VMOVDQU     Y2, (R8)
+	VMOVDQU     Y2, 32(R8)
+	VMOVDQU     Y2, 64(R8)
+	VMOVDQU     Y2, 96(R8)
+	VPMADDWD    (DI), Y4, Y4
+	VPADDD      transform2Constants<>+32(SB), Y4, Y4
+	VPMADDWD    32(DI), Y5, Y5
 	VPADDD      Y5, Y4, Y4
-	VPADDD      Y4, Y6, Y5
-	VPSRAD      $0x12, Y5, Y5
-	VPSUBD      Y4, Y6, Y4
+	VPMADDWD    64(DI), Y6, Y5
+	VPMADDWD    96(DI), Y7, Y6
+	VPADDD      Y5, Y6, Y5
+	VPADDD      Y5, Y4, Y6
+	VPSRAD      $0x12, Y6, Y6
+	VPSUBD      Y5, Y4, Y4
 	VPSRAD      $0x12, Y4, Y4
-	VPACKSSDW   Y4, Y5, Y4
+	VPACKSSDW   Y4, Y6, Y4
 	VPACKSSWB   Y4, Y4, Y4
 	VPXOR       Y3, Y4, Y4
 	VPSHUFB     transform2Constants<>+96(SB), Y4, Y4
-	VPEXTRW     $0x00, X4, (SI)
-	VPEXTRW     $0x02, X4, (SI)(BX*1)
+	VPEXTRW     $0x00, X4, (R9)
+	VPEXTRW     $0x02, X4, (R9)(BX*1)
 
-done269:
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000002, SI
-	DECQ    R10
-	JNZ     block267
-	ADDQ    (SP), SI
-	DECQ    R9
-	JNZ     row266
-	ADDQ    8(SP), SI
-	ADDQ    16(SP), CX
-	DECQ    R8
-	JNZ     mcu265
+done274:
+	MOVQ CX, R8
+	MOVQ SI, R9
+
+done273:
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000002, SI
+	DECQ      R11
+	JNZ       block271
+	ADDQ      (SP), SI
+	DECQ      R10
+	JNZ       row270
+	ADDQ      8(SP), SI
+	ADDQ      16(SP), CX
+	DECQ      24(SP)
+	JNZ       mcu269
+	TESTQ     R8, R8
+	JZ        done275
+	VMOVDQU   (R8), Y1
+	VMOVDQU   32(R8), Y4
+	VMOVDQU   64(R8), Y5
+	VMOVDQU   96(R8), Y6
+	VMOVDQU   Y2, (R8)
+	VMOVDQU   Y2, 32(R8)
+	VMOVDQU   Y2, 64(R8)
+	VMOVDQU   Y2, 96(R8)
+	VPMADDWD  (DI), Y1, Y1
+	VPADDD    transform2Constants<>+32(SB), Y1, Y1
+	VPMADDWD  32(DI), Y4, Y2
+	VPADDD    Y2, Y1, Y1
+	VPMADDWD  64(DI), Y5, Y2
+	VPMADDWD  96(DI), Y6, Y4
+	VPADDD    Y2, Y4, Y2
+	VPADDD    Y2, Y1, Y4
+	VPSRAD    $0x12, Y4, Y4
+	VPSUBD    Y2, Y1, Y1
+	VPSRAD    $0x12, Y1, Y1
+	VPACKSSDW Y1, Y4, Y1
+	VPACKSSWB Y1, Y1, Y1
+	VPXOR     Y3, Y1, Y1
+	VPSHUFB   transform2Constants<>+96(SB), Y1, Y1
+	VPEXTRW   $0x00, X1, (R9)
+	VPEXTRW   $0x02, X1, (R9)(BX*1)
+
+done275:
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -5943,7 +6103,7 @@ TEXT ·doubleRowAVX2(SB), NOSPLIT, $0-88
 	VMOVD        SI, X5
 	VPBROADCASTD X5, Y5
 
-loop270:
+loop276:
 	VMOVDQU      (DX), Y6
 	VPMADDUBSW   Y1, Y6, Y6
 	VPADDW       Y0, Y6, Y6
@@ -5986,7 +6146,7 @@ loop270:
 	ADDQ         $0x20, BX
 	ADDQ         $0x40, AX
 	SUBQ         $0x40, CX
-	JG           loop270
+	JG           loop276
 	VZEROUPPER
 	RET
 
@@ -6020,7 +6180,7 @@ TEXT ·convertYCbCrAVX2(SB), NOSPLIT, $0-144
 	VPBROADCASTD X5, Y5
 	XORL         AX, AX
 
-loop271:
+loop277:
 	VMOVDQU    (DI)(AX*1), Y6
 	VPUNPCKLBW Y4, Y6, Y6
 	VMOVDQU    (R8)(AX*1), Y7
@@ -6079,6 +6239,6 @@ loop271:
 	VMOVDQU    Y6, (SI)(AX*1)
 	ADDQ       $0x20, AX
 	CMPQ       AX, CX
-	JB         loop271
+	JB         loop277
 	VZEROUPPER
 	RET

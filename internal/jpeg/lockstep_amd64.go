@@ -42,9 +42,8 @@ type scoutState struct {
 
 // lookupAddress returns a table's address plus the shift that turns the bits ahead into an entry's number.
 // A table starts a cache line and a shift uses only six bits of its count, so one register serves as both.
-// A DC table's shift is two more, and so it starts two bytes later.
-func lookupAddress(table *[1 << acLookupBits]step, width int) uintptr {
-	return uintptr(unsafe.Pointer(table)) + uintptr(64-width)
+func lookupAddress(table *[1 << lookupBits]entry) uintptr {
+	return uintptr(unsafe.Pointer(table)) + 64 - lookupBits
 }
 
 func (t *tables) buildMachines(layout *mcuLayout) {
@@ -66,12 +65,12 @@ func (t *tables) buildMachines(layout *mcuLayout) {
 		l.self, s.self = uintptr(unsafe.Pointer(&t.laneStates[self])), scoutStateOffset(self)
 
 		ac := &t.lookups[layout.ac[b]]
-		l.table = lookupAddress(&ac.steps, acLookupBits)
+		l.table = lookupAddress(&ac.entries)
 		if k == 0 {
-			l.table = lookupAddress(&t.lookups[layout.dc[b]].steps, dcLookupBits)
+			l.table = lookupAddress(&t.lookups[layout.dc[b]].entries)
 		}
 		if s.table = l.table; k > 0 && k+maxLeap < endOfBlock {
-			s.table = lookupAddress(&ac.leaps, acLookupBits)
+			s.table = lookupAddress(&ac.leaps)
 		}
 	}
 }

@@ -2,13 +2,10 @@ package jpeg
 
 import (
 	"bytes"
-	"encoding/binary"
-	"unsafe"
 )
 
 const (
-	acLookupBits = 11
-	dcLookupBits = 9
+	lookupBits = 11
 
 	// endOfBlock is an advance that leaves the block from any coefficient.
 	endOfBlock = 64
@@ -26,14 +23,21 @@ func newStep(bits, advance int) step { return step(uint8(-bits)) | step(advance)
 func (s step) bits() int    { return int(-uint8(s)) }
 func (s step) advance() int { return int(s >> 9) }
 
+// entry is a step, and above it what to add to the step's bits, read as a number, to get the coefficient.
+type entry uint32
+
+func newEntry(s step, offset int) entry { return entry(s) | entry(offset)<<16 }
+
+func (e entry) step() step { return step(e) }
+
+// value returns the coefficient at the top of ahead.
+func (e entry) value(ahead uint64) int16 { return int16(ahead>>(e&63)) + int16(e>>16) }
+
 // lookup decodes a sequential scan's symbol, with its value, from the next few bits.
 type lookup struct {
-	// A DC table starts at entry 1: see lookupAddress.
-	steps [1 << acLookupBits]step
-	// offsets holds what to add to a step's bits, read as a number, to get the coefficient.
-	offsets [1 << acLookupBits]int16
+	entries [1 << lookupBits]entry
 	// leaps passes over as many AC symbols as the bits show. Only a survey builds it.
-	leaps [1 << acLookupBits]step
+	leaps [1 << lookupBits]entry
 
 	book     codebook
 	meanings [256]step // of each symbol, without its code
@@ -68,47 +72,40 @@ func (t *lookup) build(spec huffmanSpec, dc bool) {
 	t.book.build(spec)
 	t.meanings = acMeanings
 
-	width, steps, offsets := acLookupBits, t.steps[:], t.offsets[:]
 	if dc {
 		t.meanings[0] = newStep(0, 1)
-		width, steps, offsets = dcLookupBits, steps[1:][:1<<dcLookupBits], offsets[1:]
 	}
-	fill(steps, longStep)
-	for c := range spec.codes(width) {
+	unused := t.entries[:]
+	for c := range spec.codes(lookupBits) {
 		size, advance := t.meaning(c.symbol)
-		start, span := c.bits<<(width-c.length), 1<<(width-c.length)
+		s, span, positive := newStep(c.length+size, advance), 1<<(lookupBits-c.length), -c.bits<<size
 		if size > 0 && span == 1 { // the offset depends on the first extra bit
-			continue
+			s = longStep
 		}
-		fill(steps[start:][:span], newStep(c.length+size, advance))
-		positive := int16(-c.bits << size)
-		fill(offsets[start:][:span/2], positive+1-1<<size)
-		fill(offsets[start:][span/2:span], positive)
+		fill(unused[:span/2], newEntry(s, positive+1-1<<size))
+		fill(unused[span/2:span], newEntry(s, positive))
+		unused = unused[span:]
+	}
+	fill(unused, entry(longStep))
+}
+
+// fill sets every entry of a table. Copying in growing pieces uses wide stores.
+func fill(table []entry, value entry) {
+	const start = 16
+	for i := range table[:min(start, len(table))] {
+		table[i] = value
+	}
+	for done := start; done < len(table); done *= 2 {
+		copy(table[done:], table[:done])
 	}
 }
 
-// fill sets every entry of a table, four at a time.
-func fill[T ~int16 | ~uint16](table []T, value T) {
-	if len(table) < 4 {
-		for i := range table {
-			table[i] = value
-		}
-		return
-	}
-	memory := unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), 2*len(table))
-	for four := uint64(uint16(value)) * 0x0001_0001_0001_0001; len(memory) >= 8; memory = memory[8:] {
-		binary.NativeEndian.PutUint64(memory, four)
-	}
-}
+func (t *lookup) entry(ahead uint64) entry { return t.entries[ahead>>(64-lookupBits)] }
 
 // decode reads the symbol at the top of ahead.
 func (t *lookup) decode(ahead uint64) (value int16, bits, advance int) {
-	i := ahead >> (64 - acLookupBits)
-	if t.dc {
-		i = ahead>>(64-dcLookupBits) + 1
-	}
-	if s := t.steps[i]; s != longStep {
-		return int16(ahead>>(s&63)) + t.offsets[i], s.bits(), s.advance()
+	if e := t.entry(ahead); e.step() != longStep {
+		return e.value(ahead), e.step().bits(), e.step().advance()
 	}
 	symbol, length := t.book.decode(ahead)
 	size, advance := t.meaning(symbol)
@@ -125,28 +122,29 @@ func (t *lookup) buildLeaps() {
 		return
 	}
 	t.hasLeaps = true
-	var narrower [1 << acLookupBits]step // the table for n bits starts at entry 1<<n
-	for width := 1; width <= acLookupBits; width++ {
+	var narrower [1 << lookupBits]entry // the table for n bits starts at entry 1<<n
+	for width := 1; width <= lookupBits; width++ {
 		table := t.leaps[:]
-		if width < acLookupBits {
+		if width < lookupBits {
 			table = narrower[1<<width:][:1<<width]
 		} else {
-			fill(table, longStep)
+			fill(table, entry(longStep))
 		}
 		for c := range huffmanSpec(t.spec[:t.specSize]).codes(width) {
 			size, advance := t.meaning(c.symbol)
 			bits, entries := c.length+size, table[c.bits<<(width-c.length):][:1<<(width-c.length)]
 			switch {
 			case bits >= width || advance > maxLeap:
-				fill(entries, newStep(bits, advance))
+				fill(entries, entry(newStep(bits, advance)))
 			default:
 				rest := narrower[1<<(width-bits):][:1<<(width-bits)]
-				for i, next := range rest {
+				for i, e := range rest {
+					next := e.step()
 					leap := newStep(bits+next.bits(), advance+next.advance())
 					if advance+next.advance()%endOfBlock > maxLeap {
 						leap = newStep(bits, advance)
 					}
-					entries[i] = leap
+					entries[i] = entry(leap)
 				}
 				for done := len(rest); done < len(entries); done *= 2 { // the extra bits make no difference
 					copy(entries[done:], entries[:done])

@@ -11,35 +11,33 @@ import (
 // maxScans bounds the work of a file, since a scan of a few bytes can touch every block. Encoders write about ten.
 const maxScans = 256
 
+// stripBlocks is about how many blocks are in the making at a time: few enough to stay in cache,
+// and enough to pay for bringing each scan's table back into it.
+const stripBlocks = 1024
+
 // multiscan decodes a file whose coefficients arrive in several scans: a progressive one (annex G),
 // or a sequential one with a scan for each component. Nothing can be sought, so each scan is read from
-// its start to the window's last row.
+// its start to the window's last row. The scans take turns on a strip of MCU rows, so the image is never held whole.
 type multiscan struct {
 	frame  frame
 	stream *stream
-	scans  []storedScan
+	scans  []scanReader
 	ended  bool // whether the file has its end marker
 
 	planes  [maxComponents]coefficients
-	blocks  []block // zero between images, since the transform clears what it reads
-	dirty   bool    // whether an image was abandoned before that
+	blocks  []block
 	nonzero []uint64
-	lookups *[maxComponents + 1]lookup // for each member's DC, and for sequential AC
-	band    bandTable
+	lookups *[maxComponents]struct{ dc, ac lookup }
+	bands   []bandTable // for each scan
 }
 
-// storedScan is a scan and its place in the stream.
-type storedScan struct {
-	scan
-	firstInterval, end int
-}
-
-// coefficients is what is known so far of a component.
+// coefficients is what is known so far of a component's part of the strip.
 type coefficients struct {
 	kept    image.Rectangle // the blocks that the window needs
-	blocks  []block
-	nonzero []uint64 // for every block down to the last row read, which coefficients are not zero
-	columns int      // of nonzero
+	blocks  []block         // of the kept columns
+	nonzero []uint64        // for every block, which coefficients are not zero
+	columns int             // of nonzero
+	top     int             // the strip's first row of blocks
 }
 
 // row returns the kept blocks of a row, if any.
@@ -47,25 +45,23 @@ func (c *coefficients) row(y int) []block {
 	if y < c.kept.Min.Y || y >= c.kept.Max.Y {
 		return nil
 	}
-	return c.blocks[(y-c.kept.Min.Y)*c.kept.Dx():][:c.kept.Dx()]
+	return c.blocks[(y-c.top)*c.kept.Dx():][:c.kept.Dx()]
 }
 
-func (v *view) multiscanSize() (size int) {
-	for _, p := range v.planes[:v.count] {
-		size += 128*v.mcus.Dx()*p.h*v.mcus.Dy()*p.v + 8*ceilDiv(p.width, 8)*v.mcus.Max.Y*p.v
+// strip returns the number of MCU rows in a strip, and of blocks in an MCU.
+func (f *frame) strip() (rows, mcuBlocks int) {
+	for i := range f.count {
+		mcuBlocks += f.components[i].h * f.components[i].v
 	}
-	return size
+	return ceilDiv(stripBlocks, f.columns*mcuBlocks), mcuBlocks
 }
 
 func (m *multiscan) decode(p parser, s *stream, c *canvas, v *view, dst pixel.Image) error {
 	if err := m.gather(&p, s); err != nil {
 		return err
 	}
-	if err := m.readScans(v.mcus); err != nil {
-		return err
-	}
 	c.reset(v, dst)
-	for row := v.mcus.Min.Y; row < v.mcus.Max.Y; row++ {
+	return m.readStrips(v.mcus, func(row int) {
 		for i := range v.count {
 			plane, ring := &v.planes[i], &c.rings[i]
 			for y := row * plane.v; y < (row+1)*plane.v; y++ {
@@ -78,9 +74,7 @@ func (m *multiscan) decode(p parser, s *stream, c *canvas, v *view, dst pixel.Im
 			}
 		}
 		c.flush(row + 1)
-	}
-	m.dirty, c.dst = false, pixel.Image{}
-	return nil
+	})
 }
 
 // check returns the error that decode would.
@@ -88,7 +82,7 @@ func (m *multiscan) check(p parser, s *stream) error {
 	if err := m.gather(&p, s); err != nil || m.ended {
 		return err
 	}
-	return m.readScans(image.Rectangle{})
+	return m.readStrips(image.Rectangle{}, nil)
 }
 
 // gather reads every scan header, and unstuffs every scan.
@@ -110,7 +104,7 @@ func (m *multiscan) gather(p *parser, s *stream) error {
 		if !s.holds(first, columns*rows, p.scan.interval, leastBits) {
 			return errCutShort()
 		}
-		m.scans = append(m.scans, storedScan{p.scan, first, s.end()})
+		m.scans = append(m.scans, scanReader{scan: p.scan, nextInterval: first, end: s.end()})
 		for _, member := range p.scan.members[:p.scan.count] {
 			if p.scan.shift == 0 {
 				exact[member.component] |= p.scan.band()
@@ -135,129 +129,57 @@ func (m *multiscan) gather(p *parser, s *stream) error {
 // band returns a bit for each coefficient of the scan.
 func (s *scan) band() uint64 { return math.MaxUint64 >> (63 - s.last) &^ (1<<s.first - 1) }
 
-// readScans leaves the coefficients of mcus in the planes.
-func (m *multiscan) readScans(mcus image.Rectangle) error {
+// readStrips calls paint for each row of mcus once its coefficients are complete. Paint leaves them zero.
+func (m *multiscan) readStrips(mcus image.Rectangle, paint func(row int)) error {
+	m.prepare(mcus)
 	rows := mcus.Max.Y
 	if !m.ended {
 		rows = m.frame.rows // to see whether the last scan is whole
 	}
-	m.allocate(mcus, rows)
-	whole := true
-	for i := range m.scans {
-		whole = m.readScan(&m.scans[i], rows)
+	height, _ := m.frame.strip()
+	for top := 0; top < rows; top += height {
+		bottom := min(top+height, rows)
+		clear(m.nonzero)
+		for i := range m.frame.count {
+			m.planes[i].top = top * m.frame.components[i].v
+		}
+		for i := range m.scans {
+			m.readRows(&m.scans[i], top, bottom)
+		}
+		for row := max(top, mcus.Min.Y); row < min(bottom, mcus.Max.Y); row++ {
+			paint(row)
+		}
 	}
-	if !m.ended && !whole {
+	if !m.ended && m.scans[len(m.scans)-1].overran() {
 		return errCutShort()
 	}
 	return nil
 }
 
-func (m *multiscan) allocate(mcus image.Rectangle, rows int) {
+func (m *multiscan) prepare(mcus image.Rectangle) {
 	f := &m.frame
-	if m.dirty {
-		clear(m.blocks)
-	}
-	perMCU := 0
+	height, mcuBlocks := f.strip()
+	height = min(height, f.rows)
+	m.blocks, m.nonzero = resized(m.blocks, mcus.Dx()*height*mcuBlocks), resized(m.nonzero, f.columns*height*mcuBlocks)
+	clear(m.blocks)
+	before := 0 // blocks of an MCU that belong to earlier components
 	for i := range f.count {
-		perMCU += f.components[i].h * f.components[i].v
+		c := &f.components[i]
+		m.planes[i] = coefficients{
+			kept:   image.Rect(mcus.Min.X*c.h, mcus.Min.Y*c.v, mcus.Max.X*c.h, mcus.Max.Y*c.v),
+			blocks: m.blocks[mcus.Dx()*height*before:], nonzero: m.nonzero[f.columns*height*before:], columns: f.columns * c.h,
+		}
+		before += c.h * c.v
 	}
-	m.blocks, m.dirty = resized(m.blocks, mcus.Dx()*mcus.Dy()*perMCU), true
-	m.nonzero = resized(m.nonzero, f.columns*rows*perMCU)
-	clear(m.nonzero)
+
 	if m.lookups == nil {
-		m.lookups = new([maxComponents + 1]lookup)
+		m.lookups = new([maxComponents]struct{ dc, ac lookup })
 	}
-
-	blocks, nonzero := m.blocks, m.nonzero
-	for i := range f.count {
-		c, p := &f.components[i], &m.planes[i]
-		p.kept, p.columns = image.Rect(mcus.Min.X*c.h, mcus.Min.Y*c.v, mcus.Max.X*c.h, mcus.Max.Y*c.v), f.columns*c.h
-		p.blocks, blocks = blocks[:p.kept.Dx()*p.kept.Dy()], blocks[p.kept.Dx()*p.kept.Dy():]
-		p.nonzero, nonzero = nonzero[:p.columns*rows*c.v], nonzero[p.columns*rows*c.v:]
-	}
-}
-
-// scanReader is the state of entropy decoding in one of several scans.
-type scanReader struct {
-	point
-	emptyBands int // blocks left in a run of ends of band (G.1.2.2)
-}
-
-// readScan reads the part of a scan that lies in the first MCU rows of the frame.
-// It gives up, and returns false, at the end of a row that took more data than the scan has.
-func (m *multiscan) readScan(s *storedScan, frameRows int) bool {
-	columns, rows, _ := s.size(&m.frame)
-	if s.count == 1 {
-		frameRows *= m.frame.components[s.members[0].component].v
-	}
-	for i, member := range s.members[:s.count] {
-		if member.dc != nil {
-			m.lookups[i].build(member.dc, true)
-		}
-	}
-	if s.first > 0 {
-		m.band.build(s.members[0].ac, s.refines)
-	}
-
-	var r scanReader
-	interval, left := s.firstInterval, 0
-	for y := range min(rows, frameRows) {
-		for x := 0; x < columns; {
-			if left == 0 {
-				r = scanReader{point: point{bit: m.stream.intervals[interval]}}
-				if interval, left = interval+1, s.interval; left == 0 {
-					left = columns * rows
-				}
-			}
-			n := min(left, columns-x)
-			if s.first > 0 {
-				m.readBands(&r, &s.scan, y, x, x+n)
-			} else {
-				m.readMCUs(&r, &s.scan, y, x, x+n)
-			}
-			x, left = x+n, left-n
-		}
-		if r.bit > s.end {
-			return false
-		}
-	}
-	return true
-}
-
-// readMCUs reads a part of a row of a DC scan (G.1.2.1) or a sequential scan.
-func (m *multiscan) readMCUs(r *scanReader, s *scan, row, from, to int) {
-	var unwanted block
-	for column := from; column < to; column++ {
-		for i := range s.count {
-			member := &s.members[i]
-			plane, h, v := &m.planes[member.component], 1, 1
-			if s.count > 1 {
-				h, v = m.frame.components[member.component].h, m.frame.components[member.component].v
-			}
-			for y := row * v; y < (row+1)*v; y++ {
-				blocks := plane.row(y)
-				for x := column*h - plane.kept.Min.X; x < (column+1)*h-plane.kept.Min.X; x++ {
-					b := &unwanted
-					if uint(x) < uint(len(blocks)) {
-						b = &blocks[x]
-					}
-					r.bit = min(r.bit, m.stream.end()+1)
-					switch {
-					case s.refines:
-						b[0] |= int16(m.stream.peek(r.bit)>>63) << s.shift
-						r.bit++
-					case s.last == 0:
-						difference, bits, _ := m.lookups[i].decode(m.stream.peek(r.bit))
-						r.bit, r.dc[i] = r.bit+bits, r.dc[i]+difference
-						b[0] = r.dc[i] << s.shift
-					default:
-						m.lookups[maxComponents].build(member.ac, false)
-						r.bit = decodeBlock(b, m.stream, r.bit, &m.lookups[i], &m.lookups[maxComponents])
-						r.dc[i] += b[0]
-						b[0] = r.dc[i]
-					}
-				}
-			}
+	m.bands = resized(m.bands, len(m.scans))
+	for i := range m.scans {
+		if r := &m.scans[i]; r.first > 0 {
+			r.table = &m.bands[i]
+			r.table.build(r.members[0].ac, r.refines)
 		}
 	}
 }

@@ -77,7 +77,7 @@ func (p *painter) paint(q *sequential, v *view, dst pixel.Image) {
 			p.canvas.flush(done)
 		}
 	}
-	p.sequential, p.canvas.dst = nil, pixel.Image{}
+	p.sequential = nil
 }
 
 func firstBlock(lane int) int { return lane * (batchBlocks + overshoot) }

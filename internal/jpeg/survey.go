@@ -75,7 +75,7 @@ func (w *surveyor) skipMCU(marks []mark) []mark {
 		ac := &w.tables.lookups[w.layout.ac[b]]
 		for k := 1; k < 64; {
 			ahead := w.stream.peek(bit)
-			s := ac.leaps[ahead>>(64-acLookupBits)]
+			s := ac.leaps[ahead>>(64-lookupBits)].step()
 			bits, advance := s.bits(), s.advance()
 			if s == longStep || k+maxLeap >= 64 {
 				_, bits, advance = ac.decode(ahead)

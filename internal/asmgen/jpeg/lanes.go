@@ -14,9 +14,9 @@ var (
 	a, b, c       = gpr(RAX), gpr(RBX), gpr(RCX)
 )
 
-// lookupEntry addresses an entry of one of a lookup's tables, given a state's table address and the entry's number.
-func lookupEntry(table string, address, entry gpr) Mem {
-	return Mem{Base: address, Index: entry, Scale: 2, Disp: offsetOf("lookup", table) - (64 - constantOf("acLookupBits"))}
+// lookupEntry addresses an entry, given a state's table address and the entry's number.
+func lookupEntry(table, number gpr) Mem {
+	return Mem{Base: table, Index: number, Scale: uint8(sizeOf("entry")), Disp: constantOf("lookupBits") - 64}
 }
 
 // lane is the variables of one stream in decodeLanes.
@@ -36,16 +36,13 @@ func decodeLanes() {
 	for i := range constantOf("laneCount") {
 		lanes = append(lanes, lane{laneRegisters[3*i], laneRegisters[3*i+1], laneRegisters[3*i+2], XMM(), AllocLocal(8), AllocLocal(8)})
 	}
-	rounds, beforeLookup, beforeRefill := AllocLocal(8), AllocLocal(8), AllocLocal(8)
+	rounds := AllocLocal(8)
 	MOVQ(Load(Param("rounds"), a), rounds)
-	MOVQ(U64(1<<(64-constantOf("acLookupBits"))-1), a)
-	MOVQ(a, beforeLookup)
-	MOVQ(U64(1<<63-1), a)
-	MOVQ(a, beforeRefill)
 	Load(Param("lanes"), c)
 	for i, l := range lanes {
 		l.load(i)
 	}
+	loadLookupMask()
 
 	var cold coldCode
 	done, steps := newLabel("done"), constantOf("laneSteps")
@@ -60,9 +57,9 @@ func decodeLanes() {
 			}
 			l.store()
 			if phase == steps-1 {
-				l.step(beforeRefill, &cold)
+				l.step(l.ahead, &cold) // a refill follows, so any place will do
 			} else {
-				l.step(beforeLookup, &cold)
+				l.step(c, &cold)
 			}
 		}
 	}
@@ -153,22 +150,22 @@ func (l lane) store() {
 }
 
 // step decodes one symbol. Afterwards the one that ends the bits ahead must lie within the mask.
-func (l lane) step(mask Mem, cold *coldCode) {
-	table, entry := a, b
-	MOVQ(l.stateField("table"), table)
-	SHRXQ(table, l.ahead, entry)
-	MOVBLZX(lookupEntry("steps", table, entry).Offset(1), c.As32())
-	l.advance(c)
-	MOVBLZX(lookupEntry("steps", table, entry), c.As32())
-	MOVWLZX(lookupEntry("offsets", table, entry), a.As32())
+// Loads are what limits the kernel, so it takes an entry apart in registers.
+func (l lane) step(mask gpr, cold *coldCode) {
+	MOVQ(l.stateField("table"), a)
+	SHRXQ(a, l.ahead, b)
+	MOVL(lookupEntry(a, b), b.As32())
+	MOVBLZX(b.As8H(), a.As32())
+	l.advance(a)
 	l.take()
 
-	stepped := newLabel("stepped")
+	taken, stepped := newLabel("taken"), newLabel("stepped")
 	TESTQ(l.ahead, mask)
-	JZ(cold.add("short", func() {
-		l.retake()
-		JMP(stepped)
-	}))
+	JZ(cold.add("short", func() { l.retake(taken, stepped) }))
+	place(taken)
+	SARL(Imm(16), b.As32())
+	ADDL(b.As32(), a.As32())
+	VMOVD(a.As32(), l.value)
 	place(stepped)
 }
 
@@ -178,30 +175,26 @@ func (l lane) advance(doubled gpr) {
 	LEAQ(Mem{Base: l.state, Index: doubled, Scale: uint8(sizeOf("laneState") / 2)}, l.state)
 }
 
-// take makes the value from the offset in a and the negated number of bits in c. It leaves the bits in b and their number in c.
+// take moves the bits of the entry in b from ahead to a, and negates their number in b.
 func (l lane) take() {
-	SHRXQ(c, l.ahead, b)
-	NEGL(c.As32())
-	SHLXQ(c, l.ahead, l.ahead)
-	ADDL(b.As32(), a.As32())
-	VMOVD(a.As32(), l.value)
+	SHRXQ(b, l.ahead, a)
+	NEGB(b.As8())
+	SHLXQ(b, l.ahead, l.ahead)
 }
 
 // retake undoes a take that left too few bits, as every long step does, and does the symbol again after a refill.
-func (l lane) retake() {
-	long, done := newLabel("long"), newLabel("done")
-	SUBL(b.As32(), a.As32())
-	VMOVD(a.As32(), l.value)
-	SHRXQ(c, l.ahead, l.ahead)
-	NEGL(c.As32())
-	SHLXQ(c, b, b)
-	ORQ(b, l.ahead)
-	l.refill(a, b)
-	CMPB(c.As8(), Imm(uint64(constantOf("longStep"))))
+func (l lane) retake(taken, stepped LabelRef) {
+	SHRXQ(b, l.ahead, l.ahead)
+	NEGB(b.As8())
+	SHLXQ(b, a, a)
+	ORQ(a, l.ahead)
+	l.refill(a, c)
+	long := newLabel("long")
+	CMPB(b.As8(), Imm(uint64(constantOf("longStep"))))
 	JE(long)
-	VMOVD(l.value, a.As32())
 	l.take()
-	JMP(done)
+	loadLookupMask()
+	JMP(taken)
 
 	place(long)
 	MOVQ(l.stateField("table"), a)
@@ -210,5 +203,9 @@ func (l lane) retake() {
 	extend(l.ahead, size, b, a)
 	VMOVD(b.As32(), l.value)
 	SHLXQ(size, l.ahead, l.ahead)
-	place(done)
+	loadLookupMask()
+	JMP(stepped)
 }
+
+// loadLookupMask puts in c the bits of a word that a lookup does not read.
+func loadLookupMask() { MOVQ(U64(1<<(64-constantOf("lookupBits"))-1), c) }

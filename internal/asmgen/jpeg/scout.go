@@ -59,7 +59,7 @@ func scout() {
 				TESTL(b.As32(), b.As32())
 				JZ(short)
 			} else {
-				CMPB(l.mark.As8(), Imm(uint64(64-constantOf("acLookupBits"))))
+				CMPB(l.mark.As8(), Imm(uint64(64-constantOf("lookupBits"))))
 				JA(short)
 			}
 			place(stepped)
@@ -104,8 +104,9 @@ func (l scoutLane) step(word Op) {
 	MOVQ(l.stateField("table"), table)
 	SHLXQ(l.mark, word, entry)
 	SHRXQ(table, entry, entry)
-	SUBB(lookupEntry("steps", table, entry), l.mark.As8())
-	MOVBLZX(lookupEntry("steps", table, entry).Offset(1), b.As32())
+	MOVL(lookupEntry(table, entry), b.As32())
+	SUBB(b.As8(), l.mark.As8())
+	MOVBLZX(b.As8H(), b.As32())
 	l.advance()
 }
 
@@ -165,7 +166,7 @@ func sumDC() {
 	IMUL3Q(U32(constantOf("statesPerBlock")*sizeOf("laneState")), block, table)
 	MOVQ(indexed(machines("laneStates"), table, 1).Offset(offsetOf("laneState", "table")), table)
 	SHRXQ(table, ahead, entry)
-	MOVBLZX(lookupEntry("steps", table, entry), used.As32())
+	MOVBLZX(lookupEntry(table, entry), used.As32())
 	CMPL(used.As32(), U32(constantOf("longStep")))
 	JE(cold.add("long", func() {
 		size, _ := askLookup(table, ahead, entry, used, func(length gpr) { SHLXQ(length, ahead, ahead) })
@@ -173,7 +174,7 @@ func sumDC() {
 		JMP(decoded)
 	}))
 	SHRXQ(used, ahead, value)
-	ADDW(lookupEntry("offsets", table, entry), value.As16())
+	ADDW(lookupEntry(table, entry).Offset(2), value.As16())
 	place(decoded)
 	MOVBLZX(indexed(layout("member"), block, 1), entry.As32())
 	ADDW(value.As16(), Mem{Base: dc, Index: entry, Scale: 2})

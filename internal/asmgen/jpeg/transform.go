@@ -15,6 +15,10 @@ type transformer struct {
 	dst, stride, stride3    Register
 	dc, carry, zero, middle VecVirtual
 	constants               Mem
+
+	// The block that has had only its first pass, if any. Its second comes after the next block's first,
+	// which gives the core two short chains of work at a time instead of one long one.
+	waiting, waitingDst Register
 }
 
 // Offsets of the transform's constant vectors.
@@ -73,7 +77,11 @@ func transform(size int) {
 	SHLQ(log2(sizeOf("block")), others)
 	MOVQ(others, otherBlocks)
 
-	mcus := load("mcus")
+	t.waiting, t.waitingDst = GP64(), GP64()
+	XORQ(t.waiting, t.waiting)
+	XORQ(t.waitingDst, t.waitingDst)
+	mcus := AllocLocal(8)
+	MOVQ(load("mcus"), mcus)
 	mcuLoop := here("mcu")
 	rows := load("v")
 	rowLoop := here("row")
@@ -92,6 +100,7 @@ func transform(size int) {
 	DECQ(mcus)
 	JNZ(mcuLoop)
 
+	t.finishWaiting()
 	VPEXTRW(Imm(0), t.dc.AsX(), run("dc"))
 	VZEROUPPER()
 	RET()
@@ -106,14 +115,9 @@ func firstWord(word Mem) VecVirtual {
 }
 
 func (t *transformer) oneBlock() {
-	var pairs [4]VecVirtual
-	for i := range pairs {
-		pairs[i] = YMM()
-		VMOVDQU(Mem{Base: t.block, Disp: 32 * i}, pairs[i])
-	}
+	pairs := loadBlock(t.block)
 	VPADDW(t.dc, pairs[0], pairs[0])
 	VPAND(t.carry, pairs[0], t.dc)
-	VMOVDQU(t.zero, Mem{Base: t.block})
 
 	detailed, done := newLabel("detailed"), newLabel("done")
 	ac := apply(variadic(VPAND), t.constants.Offset(allButDC), pairs[0])
@@ -123,17 +127,41 @@ func (t *transformer) oneBlock() {
 	VPMULLW(Mem{Base: t.quant}, pairs[0], pairs[0])
 	VPTEST(ac, ac)
 	JNZ(detailed)
+	VMOVDQU(t.zero, Mem{Base: t.block})
 	t.flatBlock(pairs[0].AsX())
 	JMP(done)
 
 	place(detailed)
 	for i := 1; i < len(pairs); i++ {
-		VMOVDQU(t.zero, Mem{Base: t.block, Disp: 32 * i})
 		VPMULLW(Mem{Base: t.quant, Disp: 32 * i}, pairs[i], pairs[i])
 	}
-	rows := t.pass(pairs, columnRounding, constantOf("columnShift"))
-	t.storeColumns(t.pass(transposePairs(rows), rowRounding, constantOf("rowShift")))
+	for i, pair := range transposePairs(t.pass(pairs, columnRounding, constantOf("columnShift"))) {
+		VMOVDQU(pair, Mem{Base: t.block, Disp: 32 * i})
+	}
+	t.finishWaiting()
+	MOVQ(t.block, t.waiting)
+	MOVQ(t.dst, t.waitingDst)
 	place(done)
+}
+
+func (t *transformer) finishWaiting() {
+	done := newLabel("done")
+	TESTQ(t.waiting, t.waiting)
+	JZ(done)
+	pairs := loadBlock(t.waiting)
+	for i := range pairs {
+		VMOVDQU(t.zero, Mem{Base: t.waiting, Disp: 32 * i})
+	}
+	t.storeColumns(t.pass(pairs, rowRounding, constantOf("rowShift")))
+	place(done)
+}
+
+func loadBlock(block Register) (pairs [4]VecVirtual) {
+	for i := range pairs {
+		pairs[i] = YMM()
+		VMOVDQU(Mem{Base: block, Disp: 32 * i}, pairs[i])
+	}
+	return pairs
 }
 
 // flatBlock fills a block that has only its DC coefficient.
@@ -145,14 +173,14 @@ func (t *transformer) flatBlock(dc Register) {
 	VPACKSSWB(sample, sample, sample)
 	VPXOR(t.middle.AsX(), sample, sample)
 	VPBROADCASTB(sample, sample)
-	for _, row := range t.rows() {
+	for _, row := range t.rows(t.dst) {
 		t.storeRow(sample, 0, row)
 	}
 }
 
 // rows addresses the rows of the block's samples.
-func (t *transformer) rows() []Mem {
-	upper := Mem{Base: t.dst}
+func (t *transformer) rows(dst Register) []Mem {
+	upper := Mem{Base: dst}
 	rows := []Mem{upper, indexed(upper, t.stride, 1), indexed(upper, t.stride, 2), indexed(upper, t.stride3, 1)}
 	if t.size == 8 {
 		lower := Mem{Base: GP64()}
@@ -225,7 +253,7 @@ func (t *transformer) storeColumns(columns []VecVirtual) {
 		samples := apply(variadic(VPXOR), t.middle, apply(VPACKSSWB, second, first))
 		return apply(VPSHUFB, t.constants.Offset(transposeBytes), samples)
 	}
-	left, rows := fourColumns(columns[0], columns[1%len(columns)]), t.rows()
+	left, rows := fourColumns(columns[0], columns[1%len(columns)]), t.rows(t.waitingDst)
 	if t.size < 8 {
 		for y, row := range rows {
 			t.storeRow(left.AsX(), y, row)
