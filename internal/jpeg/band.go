@@ -6,13 +6,26 @@ const bandLookupBits = 10
 
 // bandTable decodes the symbols of a progressive AC scan.
 type bandTable struct {
-	entries             [1<<bandLookupBits + 1]bandSymbol // zero for a longer code; the assembly decodes that into the last entry
-	book                codebook
-	meanings            [256]bandSymbol // of each symbol, without its code
-	zigzag              [64]uint8
-	maskBytes, maskBits block
-	refines             bool
+	entries  [1<<bandLookupBits + 1]bandSymbol // zero for a longer code; the assembly decodes that into the last entry
+	book     codebook
+	meanings [256]bandSymbol  // of each symbol, without its code
+	order    coefficientOrder // a copy, so that assembly needs no other register
+	refines  bool
 }
+
+// coefficientOrder is the zigzag order in the forms that assembly needs.
+type coefficientOrder struct {
+	places              [64]uint8
+	maskBytes, maskBits block // where in a nonzero mask each coefficient's bit is
+}
+
+var bandOrder = func() coefficientOrder {
+	order := coefficientOrder{places: zigzag}
+	for k, place := range zigzag {
+		order.maskBytes[place], order.maskBits[place] = int16(k/8), 1<<(k%8)
+	}
+	return order
+}()
 
 // bandSymbol is a symbol taken apart (G.1.2.2).
 type bandSymbol struct {
@@ -41,16 +54,11 @@ func (t *bandTable) build(spec huffmanSpec, refines bool) {
 	for _, symbol := range spec.symbols() {
 		t.meanings[symbol] = t.symbol(symbol, 0)
 	}
-	t.zigzag = zigzag
-	for k, place := range zigzag {
-		t.maskBytes[place], t.maskBits[place] = int16(k/8), 1<<(k%8)
-	}
+	t.order = bandOrder
 	rest := t.entries[:]
 	for c := range spec.codes(bandLookupBits) {
 		symbol, span := t.symbol(c.symbol, c.length), 1<<(bandLookupBits-c.length)
-		for i := range rest[:span] {
-			rest[i] = symbol
-		}
+		fill(rest[:span], symbol)
 		rest = rest[span:]
 	}
 	clear(rest)

@@ -4643,7 +4643,7 @@ TEXT ·refinePassedAVX2(SB), NOSPLIT, $160-8
 	ADDQ (SP), CX
 	MOVQ CX, 144(SP)
 
-block220:
+block221:
 	CMPQ    BX, 80(SP)
 	CMOVQGT 80(SP), BX
 	MOVQ    (SP), DI
@@ -4651,7 +4651,7 @@ block220:
 	ANDQ    104(SP), DI
 	MOVQ    $0x00000000, 152(SP)
 	CMPQ    128(SP), $0x00
-	JNE     empty221
+	JNE     empty222
 	ANDNQ   104(SP), DI, SI
 	MOVQ    BX, CX
 	SHRQ    $0x03, CX
@@ -4661,7 +4661,7 @@ block220:
 	ANDL    $0x07, R8
 	SHLXQ   R8, CX, CX
 
-symbol222:
+symbol223:
 	MOVQ   CX, R9
 	SHRQ   $0x36, R9
 	MOVQ   BX, R8
@@ -4672,22 +4672,22 @@ symbol222:
 	ANDL   $0x07, CX
 	SHLXQ  CX, R8, R8
 
-found223:
+found224:
 	MOVBLZX 2(DX)(R9*4), CX
 	MOVBLZX (DX)(R9*4), R10
 	CMPL    CX, $0x40
 	JE      endOfBand217
 	TESTL   R10, R10
-	JZ      long224
+	JZ      long225
 	ADDQ    R10, BX
 	MOVL    $0x00000001, R11
 	SHLXL   CX, R11, CX
 	PDEPQ   SI, CX, CX
 	CMPB    3(DX)(R9*4), $0x00
-	JE      created225
+	JE      created226
 	ORQ     CX, 152(SP)
 
-created225:
+created226:
 	SHLXQ   R10, R8, R8
 	BLSMSKQ CX, CX
 	MOVQ    DI, R9
@@ -4696,14 +4696,14 @@ created225:
 	XORQ    R9, DI
 	POPCNTQ R9, R9
 	CMPL    R9, $0x1e
-	JA      many227
+	JA      many228
 	SHLXQ   R9, R8, CX
 	ADDQ    R9, BX
 
-passed226:
+passed227:
 	MOVQ SI, R8
 	ORQ  DI, R8
-	JNZ  symbol222
+	JNZ  symbol223
 	JMP  ended219
 
 endOfBand217:
@@ -4731,7 +4731,7 @@ ended219:
 	ADDQ $0x08, CX
 	MOVQ CX, (SP)
 	CMPQ CX, 144(SP)
-	JB   block220
+	JB   block221
 	MOVQ r+0(FP), AX
 	MOVQ BX, 120(AX)
 	MOVQ 128(SP), CX
@@ -4739,11 +4739,11 @@ ended219:
 	VZEROUPPER
 	RET
 
-empty221:
+empty222:
 	DECQ 128(SP)
 	JMP  rest218
 
-long224:
+long225:
 	RORXQ        $0x30, R8, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
@@ -4754,7 +4754,7 @@ long224:
 	SHRL         $0x01, CX
 	XORL         R9, R9
 	CMPL         CX, $0x10
-	JE           decoded228
+	JE           decoded229
 	MOVL         CX, R9
 	NOTL         R9
 	SHRXQ        R9, R8, R9
@@ -4763,14 +4763,14 @@ long224:
 	MOVBLZX      4148(DX)(R9*1), R9
 	INCL         CX
 
-decoded228:
+decoded229:
 	IMUL3L $0x00000101, CX, CX
 	ADDL   4404(DX)(R9*4), CX
 	MOVL   $0x00000400, R9
 	MOVL   CX, (DX)(R9*4)
-	JMP    found223
+	JMP    found224
 
-many227:
+many228:
 	ADDQ   R9, BX
 	MOVQ   BX, CX
 	SHRQ   $0x03, CX
@@ -4779,7 +4779,7 @@ many227:
 	MOVL   BX, R8
 	ANDL   $0x07, R8
 	SHLXQ  R8, CX, CX
-	JMP    passed226
+	JMP    passed227
 
 // func beginKeptAVX2(r *bandRun)
 // Requires: AVX, AVX2, BMI2, CMOV, POPCNT
@@ -4837,15 +4837,15 @@ TEXT ·beginKeptAVX2(SB), NOSPLIT, $152-8
 	ANDL   $0x07, DI
 	SHLXQ  DI, CX, CX
 
-block232:
+block233:
 	CMPQ    128(SP), $0x00
-	JNE     empty233
+	JNE     empty234
 	CMPQ    BX, 80(SP)
 	CMOVQGT 80(SP), BX
 	MOVQ    88(SP), R8
 	XORL    R9, R9
 
-symbol234:
+symbol235:
 	MOVQ   CX, DI
 	SHRQ   $0x36, DI
 	MOVQ   BX, R10
@@ -4856,17 +4856,17 @@ symbol234:
 	ANDL   $0x07, CX
 	SHLXQ  CX, R10, R10
 
-found235:
+found236:
 	MOVBLZX (DX)(DI*4), R11
 	SHLXQ   R11, R10, CX
 	ADDQ    R11, BX
 	MOVBLZX 2(DX)(DI*4), R11
 	ADDQ    R11, R8
 	CMPQ    R8, 96(SP)
-	JA      outside230
+	JA      outside231
 	MOVBLZX 3(DX)(DI*4), R11
 	TESTL   R11, R11
-	JZ      valueless237
+	JZ      valueless238
 	BTSQ    R8, R9
 	MOVBLZX 1(DX)(DI*4), DI
 	SHLXQ   DI, R10, R10
@@ -4885,15 +4885,15 @@ found235:
 	MOVBLZX 5428(DX)(R8*1), R10
 	MOVW    DI, (SI)(R10*2)
 
-placed236:
+placed237:
 	INCQ R8
 	CMPQ R8, 96(SP)
-	JBE  symbol234
-	JMP  ended229
+	JBE  symbol235
+	JMP  ended230
 
-outside230:
+outside231:
 	CMPB    2(DX)(DI*4), $0x40
-	JNE     ended229
+	JNE     ended230
 	MOVBLZX 3(DX)(DI*4), R8
 	MOVBLZX 1(DX)(DI*4), DI
 	SHLXQ   DI, R10, DI
@@ -4905,17 +4905,17 @@ outside230:
 	DECQ    DI
 	MOVQ    DI, 128(SP)
 
-ended229:
+ended230:
 	MOVQ (SP), DI
 	ORQ  R9, (DI)
 
-next231:
+next232:
 	ADDQ $0x00000080, SI
 	MOVQ (SP), DI
 	ADDQ $0x08, DI
 	MOVQ DI, (SP)
 	CMPQ DI, 144(SP)
-	JB   block232
+	JB   block233
 	MOVQ r+0(FP), AX
 	MOVQ BX, 120(AX)
 	MOVQ 128(SP), DI
@@ -4923,13 +4923,13 @@ next231:
 	VZEROUPPER
 	RET
 
-empty233:
+empty234:
 	DECQ 128(SP)
-	JMP  next231
+	JMP  next232
 
-valueless237:
+valueless238:
 	CMPB         (DX)(DI*4), $0x00
-	JNE          placed236
+	JNE          placed237
 	RORXQ        $0x30, R10, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
@@ -4940,7 +4940,7 @@ valueless237:
 	SHRL         $0x01, CX
 	XORL         DI, DI
 	CMPL         CX, $0x10
-	JE           decoded238
+	JE           decoded239
 	MOVL         CX, DI
 	NOTL         DI
 	SHRXQ        DI, R10, DI
@@ -4949,12 +4949,12 @@ valueless237:
 	MOVBLZX      4148(DX)(DI*1), DI
 	INCL         CX
 
-decoded238:
+decoded239:
 	IMUL3L $0x00000101, CX, CX
 	ADDL   4404(DX)(DI*4), CX
 	MOVL   $0x00000400, DI
 	MOVL   CX, (DX)(DI*4)
-	JMP    found235
+	JMP    found236
 
 // func refineKeptAVX2(r *bandRun)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
@@ -5005,7 +5005,7 @@ TEXT ·refineKeptAVX2(SB), NOSPLIT, $160-8
 	ADDQ (SP), CX
 	MOVQ CX, 144(SP)
 
-block242:
+block244:
 	CMPQ    BX, 80(SP)
 	CMOVQGT 80(SP), BX
 	MOVQ    (SP), R8
@@ -5014,7 +5014,7 @@ block242:
 	MOVQ    $0x00000000, 152(SP)
 	XORL    R9, R9
 	CMPQ    128(SP), $0x00
-	JNE     empty243
+	JNE     empty245
 	ANDNQ   104(SP), R8, DI
 	MOVQ    BX, CX
 	SHRQ    $0x03, CX
@@ -5024,7 +5024,7 @@ block242:
 	ANDL    $0x07, R10
 	SHLXQ   R10, CX, CX
 
-symbol244:
+symbol246:
 	MOVQ   CX, R11
 	SHRQ   $0x36, R11
 	MOVQ   BX, R10
@@ -5035,22 +5035,22 @@ symbol244:
 	ANDL   $0x07, CX
 	SHLXQ  CX, R10, R10
 
-found245:
+found247:
 	MOVBLZX 2(DX)(R11*4), CX
 	MOVBLZX (DX)(R11*4), R12
 	CMPL    CX, $0x40
-	JE      endOfBand239
+	JE      endOfBand240
 	TESTL   R12, R12
-	JZ      long246
+	JZ      long248
 	ADDQ    R12, BX
 	MOVL    $0x00000001, R13
 	SHLXL   CX, R13, CX
 	PDEPQ   DI, CX, CX
 	CMPB    3(DX)(R11*4), $0x00
-	JE      created247
+	JE      created249
 	ORQ     CX, 152(SP)
 	TZCNTQ  CX, R11
-	JC      created247
+	JC      created249
 	LEAL    -1(R12), R13
 	SHLXQ   R13, R10, R13
 	SHRQ    $0x3f, R13
@@ -5058,7 +5058,7 @@ found245:
 	MOVBLZX 5428(DX)(R11*1), R11
 	MOVW    R13, (SI)(R11*2)
 
-created247:
+created249:
 	SHLXQ   R12, R10, R10
 	BLSMSKQ CX, CX
 	MOVQ    R8, R11
@@ -5067,7 +5067,7 @@ created247:
 	XORQ    R11, R8
 	POPCNTQ R11, R11
 	CMPL    R11, $0x1e
-	JA      many249
+	JA      many251
 	SHLXQ   R11, R10, CX
 	ADDQ    R11, BX
 	SHRQ    $0x01, R10
@@ -5077,13 +5077,13 @@ created247:
 	SHLXQ   R11, R9, R9
 	ORQ     R10, R9
 
-passed248:
+passed250:
 	MOVQ DI, R10
 	ORQ  R8, R10
-	JNZ  symbol244
-	JMP  ended241
+	JNZ  symbol246
+	JMP  ended242
 
-endOfBand239:
+endOfBand240:
 	ADDQ    R12, BX
 	MOVBLZX 3(DX)(R11*4), CX
 	MOVBLZX 1(DX)(R11*4), DI
@@ -5096,12 +5096,12 @@ endOfBand239:
 	DECQ    DI
 	MOVQ    DI, 128(SP)
 
-rest240:
+rest241:
 	POPCNTQ R8, CX
 	CMPL    CX, $0x39
-	JA      half251
+	JA      half253
 
-few250:
+few252:
 	MOVQ   BX, DI
 	SHRQ   $0x03, DI
 	MOVQ   (AX)(DI*1), DI
@@ -5117,7 +5117,7 @@ few250:
 	SHLXQ  CX, R9, R9
 	ORQ    DI, R9
 
-ended241:
+ended242:
 	MOVQ         (SP), R8
 	MOVQ         (R8), R8
 	ANDQ         104(SP), R8
@@ -5174,24 +5174,28 @@ ended241:
 	MOVQ         (SP), CX
 	MOVQ         152(SP), DI
 	ORQ          DI, (CX)
-	ADDQ         $0x00000080, SI
-	MOVQ         (SP), CX
-	ADDQ         $0x08, CX
-	MOVQ         CX, (SP)
-	CMPQ         CX, 144(SP)
-	JB           block242
-	MOVQ         r+0(FP), AX
-	MOVQ         BX, 120(AX)
-	MOVQ         128(SP), CX
-	MOVQ         CX, 128(AX)
+
+next243:
+	ADDQ $0x00000080, SI
+	MOVQ (SP), CX
+	ADDQ $0x08, CX
+	MOVQ CX, (SP)
+	CMPQ CX, 144(SP)
+	JB   block244
+	MOVQ r+0(FP), AX
+	MOVQ BX, 120(AX)
+	MOVQ 128(SP), CX
+	MOVQ CX, 128(AX)
 	VZEROUPPER
 	RET
 
-empty243:
-	DECQ 128(SP)
-	JMP  rest240
+empty245:
+	DECQ  128(SP)
+	TESTQ R8, R8
+	JZ    next243
+	JMP   rest241
 
-long246:
+long248:
 	RORXQ        $0x30, R10, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
@@ -5202,7 +5206,7 @@ long246:
 	SHRL         $0x01, CX
 	XORL         R11, R11
 	CMPL         CX, $0x10
-	JE           decoded252
+	JE           decoded254
 	MOVL         CX, R11
 	NOTL         R11
 	SHRXQ        R11, R10, R11
@@ -5211,18 +5215,18 @@ long246:
 	MOVBLZX      4148(DX)(R11*1), R11
 	INCL         CX
 
-decoded252:
+decoded254:
 	IMUL3L $0x00000101, CX, CX
 	ADDL   4404(DX)(R11*4), CX
 	MOVL   $0x00000400, R11
 	MOVL   CX, (DX)(R11*4)
-	JMP    found245
+	JMP    found247
 
-many249:
+many251:
 	CMPL R11, $0x39
-	JA   half254
+	JA   half256
 
-few253:
+few255:
 	MOVQ   BX, CX
 	SHRQ   $0x03, CX
 	MOVQ   (AX)(CX*1), CX
@@ -5244,9 +5248,9 @@ few253:
 	MOVL   BX, R10
 	ANDL   $0x07, R10
 	SHLXQ  R10, CX, CX
-	JMP    passed248
+	JMP    passed250
 
-half251:
+half253:
 	MOVL   $0x00000020, R8
 	SUBL   R8, CX
 	MOVQ   BX, DI
@@ -5263,9 +5267,9 @@ half251:
 	SHRXQ  R10, DI, DI
 	SHLXQ  R8, R9, R9
 	ORQ    DI, R9
-	JMP    few250
+	JMP    few252
 
-half254:
+half256:
 	MOVL   $0x00000020, R10
 	SUBL   R10, R11
 	MOVQ   BX, CX
@@ -5282,7 +5286,7 @@ half254:
 	SHRXQ  R12, CX, CX
 	SHLXQ  R10, R9, R9
 	ORQ    CX, R9
-	JMP    few253
+	JMP    few255
 
 DATA transform8Constants<>+0(SB)/4, $0x00000400
 DATA transform8Constants<>+4(SB)/4, $0x00000400
@@ -5358,13 +5362,13 @@ TEXT ·transform8AVX2(SB), NOSPLIT, $32-16
 	MOVQ         64(AX), R11
 	MOVQ         R11, 24(SP)
 
-mcu255:
+mcu257:
 	MOVQ 88(AX), R11
 
-row256:
+row258:
 	MOVQ 80(AX), R12
 
-block257:
+block259:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
@@ -5377,7 +5381,7 @@ block257:
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed258
+	JNZ          detailed260
 	VMOVDQU      Y2, (CX)
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
@@ -5394,9 +5398,9 @@ block257:
 	VMOVQ        X5, (R13)(BX*1)
 	VMOVQ        X5, (R13)(BX*2)
 	VMOVQ        X5, (R13)(R8*1)
-	JMP          done259
+	JMP          done261
 
-detailed258:
+detailed260:
 	VPMULLW      32(DX), Y5, Y5
 	VPMULLW      64(DX), Y6, Y6
 	VPMULLW      96(DX), Y7, Y7
@@ -5455,7 +5459,7 @@ detailed258:
 	VMOVDQU      Y8, 64(CX)
 	VMOVDQU      Y4, 96(CX)
 	TESTQ        R9, R9
-	JZ           done260
+	JZ           done262
 	VMOVDQU      (R9), Y4
 	VMOVDQU      32(R9), Y5
 	VMOVDQU      64(R9), Y6
@@ -5526,24 +5530,24 @@ detailed258:
 	VMOVHPS      X4, (R10)(R8*1)
 	VMOVHPS      X5, (R9)(R8*1)
 
-done260:
+done262:
 	MOVQ CX, R9
 	MOVQ SI, R10
 
-done259:
+done261:
 	ADDQ         $0x00000080, CX
 	ADDQ         $0x00000008, SI
 	DECQ         R12
-	JNZ          block257
+	JNZ          block259
 	ADDQ         (SP), SI
 	DECQ         R11
-	JNZ          row256
+	JNZ          row258
 	ADDQ         8(SP), SI
 	ADDQ         16(SP), CX
 	DECQ         24(SP)
-	JNZ          mcu255
+	JNZ          mcu257
 	TESTQ        R9, R9
-	JZ           done261
+	JZ           done263
 	VMOVDQU      (R9), Y1
 	VMOVDQU      32(R9), Y4
 	VMOVDQU      64(R9), Y5
@@ -5614,7 +5618,7 @@ done259:
 	VMOVHPS      X1, (R10)(R8*1)
 	VMOVHPS      X2, (CX)(R8*1)
 
-done261:
+done263:
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -5693,13 +5697,13 @@ TEXT ·transform4AVX2(SB), NOSPLIT, $32-16
 	MOVQ         64(AX), R11
 	MOVQ         R11, 24(SP)
 
-mcu262:
+mcu264:
 	MOVQ 88(AX), R11
 
-row263:
+row265:
 	MOVQ 80(AX), R12
 
-block264:
+block266:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
@@ -5712,7 +5716,7 @@ block264:
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed265
+	JNZ          detailed267
 	VMOVDQU      Y2, (CX)
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
@@ -5724,9 +5728,9 @@ block264:
 	VPEXTRD      $0x00, X5, (SI)(BX*1)
 	VPEXTRD      $0x00, X5, (SI)(BX*2)
 	VPEXTRD      $0x00, X5, (SI)(R8*1)
-	JMP          done266
+	JMP          done268
 
-detailed265:
+detailed267:
 	VPMULLW     32(DX), Y5, Y5
 	VPMULLW     64(DX), Y6, Y6
 	VPMULLW     96(DX), Y7, Y7
@@ -5765,7 +5769,7 @@ detailed265:
 	VMOVDQU     Y6, 64(CX)
 	VMOVDQU     Y4, 96(CX)
 	TESTQ       R9, R9
-	JZ          done267
+	JZ          done269
 	VMOVDQU     (R9), Y4
 	VMOVDQU     32(R9), Y5
 	VMOVDQU     64(R9), Y6
@@ -5806,24 +5810,24 @@ detailed265:
 	VPEXTRD     $0x02, X4, (R10)(BX*2)
 	VPEXTRD     $0x03, X4, (R10)(R8*1)
 
-done267:
+done269:
 	MOVQ CX, R9
 	MOVQ SI, R10
 
-done266:
+done268:
 	ADDQ      $0x00000080, CX
 	ADDQ      $0x00000004, SI
 	DECQ      R12
-	JNZ       block264
+	JNZ       block266
 	ADDQ      (SP), SI
 	DECQ      R11
-	JNZ       row263
+	JNZ       row265
 	ADDQ      8(SP), SI
 	ADDQ      16(SP), CX
 	DECQ      24(SP)
-	JNZ       mcu262
+	JNZ       mcu264
 	TESTQ     R9, R9
-	JZ        done268
+	JZ        done270
 	VMOVDQU   (R9), Y1
 	VMOVDQU   32(R9), Y4
 	VMOVDQU   64(R9), Y5
@@ -5864,7 +5868,7 @@ done266:
 	VPEXTRD   $0x02, X1, (R10)(BX*2)
 	VPEXTRD   $0x03, X1, (R10)(R8*1)
 
-done268:
+done270:
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -5943,13 +5947,13 @@ TEXT ·transform2AVX2(SB), NOSPLIT, $32-16
 	MOVQ         64(AX), R10
 	MOVQ         R10, 24(SP)
 
-mcu269:
+mcu271:
 	MOVQ 88(AX), R10
 
-row270:
+row272:
 	MOVQ 80(AX), R11
 
-block271:
+block273:
 	VMOVDQU      (CX), Y4
 	VMOVDQU      32(CX), Y5
 	VMOVDQU      64(CX), Y6
@@ -5962,7 +5966,7 @@ block271:
 	VPOR         Y7, Y8, Y8
 	VPMULLW      (DX), Y4, Y4
 	VPTEST       Y8, Y8
-	JNZ          detailed272
+	JNZ          detailed274
 	VMOVDQU      Y2, (CX)
 	VPSRAW       $0x02, X4, X5
 	VPSRAW       $0x03, X4, X4
@@ -5972,9 +5976,9 @@ block271:
 	VPBROADCASTB X5, X5
 	VPEXTRW      $0x00, X5, (SI)
 	VPEXTRW      $0x00, X5, (SI)(BX*1)
-	JMP          done273
+	JMP          done275
 
-detailed272:
+detailed274:
 	VPMULLW     32(DX), Y5, Y5
 	VPMULLW     64(DX), Y6, Y6
 	VPMULLW     96(DX), Y7, Y7
@@ -6001,7 +6005,7 @@ detailed272:
 	VMOVDQU     Y5, 64(CX)
 	VMOVDQU     Y4, 96(CX)
 	TESTQ       R8, R8
-	JZ          done274
+	JZ          done276
 	VMOVDQU     (R8), Y4
 	VMOVDQU     32(R8), Y5
 	VMOVDQU     64(R8), Y6
@@ -6028,24 +6032,24 @@ detailed272:
 	VPEXTRW     $0x00, X4, (R9)
 	VPEXTRW     $0x02, X4, (R9)(BX*1)
 
-done274:
+done276:
 	MOVQ CX, R8
 	MOVQ SI, R9
 
-done273:
+done275:
 	ADDQ      $0x00000080, CX
 	ADDQ      $0x00000002, SI
 	DECQ      R11
-	JNZ       block271
+	JNZ       block273
 	ADDQ      (SP), SI
 	DECQ      R10
-	JNZ       row270
+	JNZ       row272
 	ADDQ      8(SP), SI
 	ADDQ      16(SP), CX
 	DECQ      24(SP)
-	JNZ       mcu269
+	JNZ       mcu271
 	TESTQ     R8, R8
-	JZ        done275
+	JZ        done277
 	VMOVDQU   (R8), Y1
 	VMOVDQU   32(R8), Y4
 	VMOVDQU   64(R8), Y5
@@ -6072,7 +6076,7 @@ done273:
 	VPEXTRW   $0x00, X1, (R9)
 	VPEXTRW   $0x02, X1, (R9)(BX*1)
 
-done275:
+done277:
 	VPEXTRW $0x00, X0, 104(AX)
 	VZEROUPPER
 	RET
@@ -6103,7 +6107,7 @@ TEXT ·doubleRowAVX2(SB), NOSPLIT, $0-88
 	VMOVD        SI, X5
 	VPBROADCASTD X5, Y5
 
-loop276:
+loop278:
 	VMOVDQU      (DX), Y6
 	VPMADDUBSW   Y1, Y6, Y6
 	VPADDW       Y0, Y6, Y6
@@ -6146,7 +6150,7 @@ loop276:
 	ADDQ         $0x20, BX
 	ADDQ         $0x40, AX
 	SUBQ         $0x40, CX
-	JG           loop276
+	JG           loop278
 	VZEROUPPER
 	RET
 
@@ -6180,7 +6184,7 @@ TEXT ·convertYCbCrAVX2(SB), NOSPLIT, $0-144
 	VPBROADCASTD X5, Y5
 	XORL         AX, AX
 
-loop277:
+loop279:
 	VMOVDQU    (DI)(AX*1), Y6
 	VPUNPCKLBW Y4, Y6, Y6
 	VMOVDQU    (R8)(AX*1), Y7
@@ -6239,6 +6243,6 @@ loop277:
 	VMOVDQU    Y6, (SI)(AX*1)
 	ADDQ       $0x20, AX
 	CMPQ       AX, CX
-	JB         loop277
+	JB         loop279
 	VZEROUPPER
 	RET

@@ -90,7 +90,7 @@ func (t *lookup) build(spec huffmanSpec, dc bool) {
 }
 
 // fill sets every entry of a table. Copying in growing pieces uses wide stores.
-func fill(table []entry, value entry) {
+func fill[T any](table []T, value T) {
 	const start = 16
 	for i := range table[:min(start, len(table))] {
 		table[i] = value

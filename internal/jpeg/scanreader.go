@@ -91,17 +91,17 @@ func (m *multiscan) readMCUs(r *scanReader, row, from, to int) {
 
 func (r *scanReader) beginDC(s *stream, slots []slot, from, to int) {
 	var unwanted block
-	bit := r.bit
+	bit, ahead := r.bit, s.peek(r.bit)
 	for column := from; column < to; column++ {
 		bit = min(bit, s.end()+1)
 		for i := range slots {
-			slot, ahead := &slots[i], s.peek(bit)
-			e := slot.dc.entry(ahead)
-			difference, bits := e.value(ahead), e.step().bits()
+			slot, word := &slots[i], s.peek(bit)
+			e := slot.dc.entry(ahead) // which does not wait for the load of word
+			difference, bits := e.value(word), e.step().bits()
 			if e.step() == longStep {
-				difference, bits, _ = slot.dc.decode(ahead)
+				difference, bits, _ = slot.dc.decode(word)
 			}
-			bit += bits
+			bit, ahead = bit+bits, word<<(bits&63)
 			*slot.predictor += difference
 			slot.block(column, &unwanted)[0] = *slot.predictor << (r.shift & 15)
 		}

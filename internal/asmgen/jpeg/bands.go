@@ -19,7 +19,6 @@ type bandReader struct {
 	block        gpr
 
 	nonzero, nonzeroEnd, emptyBands Mem
-	zigzag                          Mem
 }
 
 // startBands emits a kernel's preamble. It copies the run to the stack, which frees a register.
@@ -38,7 +37,6 @@ func startBands(name string, kept bool) *bandReader {
 	r := &bandReader{kept: kept, bytes: GP64(), table: GP64(), bit: GP64(), ahead: GP64(), entry: GP64(), block: GP64()}
 	r.run = func(name string) Mem { return copied.Offset(offsetOf("bandRun", name)) }
 	r.nonzero, r.nonzeroEnd, r.emptyBands = r.run("nonzero"), AllocLocal(8), r.run("emptyBands")
-	r.zigzag = fieldsOf("bandTable", r.table)("zigzag")
 	MOVQ(r.run("bytes"), r.bytes)
 	MOVQ(r.run("table"), r.table)
 	MOVQ(r.run("bit"), r.bit)
@@ -94,6 +92,10 @@ func (r *bandReader) symbolField(name string) Mem {
 	return indexed(fieldsOf("bandTable", r.table)("entries"), r.entry, sizeOf("bandSymbol")).Offset(offsetOf("bandSymbol", name))
 }
 
+func (r *bandReader) order(name string) Mem {
+	return fieldsOf("bandTable", r.table)("order").Offset(offsetOf("coefficientOrder", name))
+}
+
 func (r *bandReader) symbolByte(name string) gpr {
 	value := GP64()
 	MOVBLZX(r.symbolField(name), value.As32())
@@ -133,7 +135,7 @@ func (r *bandReader) noteEmptyBands(word gpr) {
 // storeCoefficient stores a value at a position in zigzag order.
 func (r *bandReader) storeCoefficient(value, position gpr) {
 	at := GP64()
-	MOVBLZX(indexed(r.zigzag, position, 1), at.As32())
+	MOVBLZX(indexed(r.order("places"), position, 1), at.As32())
 	MOVW(value.As16(), Mem{Base: r.block, Index: at, Scale: 2})
 }
 

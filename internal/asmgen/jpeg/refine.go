@@ -19,7 +19,7 @@ const maxPassed = 57 - 17 - 10
 
 func refineBands(kept bool) {
 	r := refiner{bandReader: startBands("refine", kept), zeros: GP64(), known: GP64(), corrections: GP64(), created: AllocLocal(8)}
-	endOfBand, rest, ended := newLabel("endOfBand"), newLabel("rest"), newLabel("ended")
+	endOfBand, rest, ended, next := newLabel("endOfBand"), newLabel("rest"), newLabel("ended"), newLabel("next")
 
 	blockLoop := here("block")
 	r.clampBit()
@@ -31,6 +31,10 @@ func refineBands(kept bool) {
 	CMPQ(r.emptyBands, Imm(0))
 	JNE(r.cold.add("empty", func() {
 		DECQ(r.emptyBands)
+		if kept {
+			TESTQ(r.known, r.known)
+			JZ(next)
+		}
 		JMP(rest)
 	}))
 	ANDNQ(r.run("band"), r.known, r.zeros)
@@ -73,6 +77,7 @@ func refineBands(kept bool) {
 	MOVQ(r.nonzero, mask)
 	MOVQ(r.created, created)
 	ORQ(created, Mem{Base: mask})
+	place(next)
 	r.finish(blockLoop)
 }
 
@@ -182,10 +187,9 @@ func (r refiner) correct() {
 	VMOVQ(bits, all.AsX())
 	VPBROADCASTQ(all.AsX(), all)
 	VPBROADCASTW(r.run("ones").Offset(2), one)
-	table := fieldsOf("bandTable", r.table)
 	for offset := 0; offset < sizeOf("block"); offset += 32 {
 		coefficients := Mem{Base: r.block, Disp: offset}
-		chosen := apply(variadic(VPAND), table("maskBits").Offset(offset), apply(VPSHUFB, table("maskBytes").Offset(offset), all))
+		chosen := apply(variadic(VPAND), r.order("maskBits").Offset(offset), apply(VPSHUFB, r.order("maskBytes").Offset(offset), all))
 		change := apply(variadic(VPSIGNW), coefficients, apply(variadic(VPSIGNW), chosen, one))
 		VMOVDQU(apply(VPADDW, coefficients, change), coefficients)
 	}
