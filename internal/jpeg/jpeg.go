@@ -3,6 +3,7 @@
 package jpeg
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"slices"
@@ -51,7 +52,7 @@ func (d *Decoder) Open(data []byte) (Header, error) {
 	return d.parser.header, nil
 }
 
-// WorkingSet estimates the bytes that Decode needs for a window, besides the file and the output.
+// WorkingSet estimates the bytes that Decode needs for a window at full size, besides the file and the output.
 func (d *Decoder) WorkingSet(window image.Rectangle) int {
 	const tables = 512 << 10
 	f := &d.parser.frame
@@ -112,7 +113,7 @@ func (d *Decoder) spread(dst pixel.Image, window image.Rectangle, reduce, parts 
 func (d *Decoder) Survey() error {
 	f := &d.parser.frame
 	if f.count == 0 {
-		return fmt.Errorf("jpeg: no file is open")
+		return errors.New("jpeg: no file is open")
 	}
 	if !d.parser.singleScan() {
 		return d.multiscan.check(d.parser, &d.stream)

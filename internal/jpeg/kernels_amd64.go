@@ -16,8 +16,9 @@ func unstuffBulk(dst, src []byte) (read, written int) {
 // pairedBasis is a basis as vectors: for each output and each pair of frequencies, their two weights repeated.
 type pairedBasis [4][4][8][2]int16
 
+// pairedBases is on the heap, which unlike static data aligns it to a vector.
 var pairedBases = func() *[len(bases)]pairedBasis {
-	paired := newAligned[[len(bases)]pairedBasis]()
+	paired := new([len(bases)]pairedBasis)
 	for size, basis := range bases {
 		for x, weights := range basis {
 			for u, weight := range weights {

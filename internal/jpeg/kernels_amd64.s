@@ -193,8 +193,9 @@ round5:
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    SI, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(AX*8), DI
@@ -214,8 +215,9 @@ stepped7:
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    DX, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -235,8 +237,9 @@ stepped10:
 	VPEXTRW $0x00, X2, (R12)(AX*2)
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R10, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(AX*8), R11
@@ -256,8 +259,9 @@ stepped13:
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R13, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(AX*8), R14
@@ -277,8 +281,9 @@ stepped16:
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    SI, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(AX*8), DI
@@ -298,8 +303,9 @@ stepped19:
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    DX, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -319,8 +325,9 @@ stepped22:
 	VPEXTRW $0x00, X2, (R12)(AX*2)
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R10, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(AX*8), R11
@@ -340,8 +347,9 @@ stepped25:
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R13, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(AX*8), R14
@@ -361,8 +369,9 @@ stepped28:
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    SI, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(AX*8), DI
@@ -382,8 +391,9 @@ stepped31:
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    DX, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -403,8 +413,9 @@ stepped34:
 	VPEXTRW $0x00, X2, (R12)(AX*2)
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R10, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(AX*8), R11
@@ -436,8 +447,9 @@ stepped37:
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R13, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(AX*8), R14
@@ -457,8 +469,9 @@ stepped40:
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    SI, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(AX*8), DI
@@ -478,8 +491,9 @@ stepped43:
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    DX, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -511,8 +525,9 @@ stepped46:
 	VPEXTRW $0x00, X2, (R12)(AX*2)
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R10, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(AX*8), R11
@@ -532,8 +547,9 @@ stepped49:
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R13, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(AX*8), R14
@@ -553,8 +569,9 @@ stepped52:
 	VPEXTRW $0x00, X0, (BP)(AX*2)
 	ADDQ    20488(DI), BP
 	MOVQ    (DI), AX
-	SHRXQ   AX, SI, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    SI, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(DI), DI
 	LEAQ    (DI)(AX*8), DI
@@ -586,8 +603,9 @@ stepped55:
 	VPEXTRW $0x00, X1, (R9)(AX*2)
 	ADDQ    20488(R8), R9
 	MOVQ    (R8), AX
-	SHRXQ   AX, DX, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    DX, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -607,8 +625,9 @@ stepped58:
 	VPEXTRW $0x00, X2, (R12)(AX*2)
 	ADDQ    20488(R11), R12
 	MOVQ    (R11), AX
-	SHRXQ   AX, R10, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R10, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R11), R11
 	LEAQ    (R11)(AX*8), R11
@@ -628,8 +647,9 @@ stepped61:
 	VPEXTRW $0x00, X3, (R15)(AX*2)
 	ADDQ    20488(R14), R15
 	MOVQ    (R14), AX
-	SHRXQ   AX, R13, BX
-	MOVL    -53(AX)(BX*4), BX
+	MOVQ    R13, BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	MOVBLZX BH, AX
 	MOVQ    8(R14), R14
 	LEAQ    (R14)(AX*8), R14
@@ -750,7 +770,6 @@ short8:
 
 long66:
 	MOVQ         (DI), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
@@ -817,7 +836,6 @@ short11:
 
 long68:
 	MOVQ         (R8), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
@@ -884,7 +902,6 @@ short14:
 
 long70:
 	MOVQ         (R11), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
 	VMOVD        BX, X2
 	VPBROADCASTW X2, Y2
@@ -951,7 +968,6 @@ short17:
 
 long72:
 	MOVQ         (R14), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
@@ -1018,7 +1034,6 @@ short20:
 
 long74:
 	MOVQ         (DI), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
@@ -1085,7 +1100,6 @@ short23:
 
 long76:
 	MOVQ         (R8), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
@@ -1152,7 +1166,6 @@ short26:
 
 long78:
 	MOVQ         (R11), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
 	VMOVD        BX, X2
 	VPBROADCASTW X2, Y2
@@ -1219,7 +1232,6 @@ short29:
 
 long80:
 	MOVQ         (R14), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
@@ -1286,7 +1298,6 @@ short32:
 
 long82:
 	MOVQ         (DI), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
@@ -1353,7 +1364,6 @@ short35:
 
 long84:
 	MOVQ         (R8), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
@@ -1420,7 +1430,6 @@ short38:
 
 long86:
 	MOVQ         (R11), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
 	VMOVD        BX, X2
 	VPBROADCASTW X2, Y2
@@ -1487,7 +1496,6 @@ short41:
 
 long88:
 	MOVQ         (R14), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
@@ -1554,7 +1562,6 @@ short44:
 
 long90:
 	MOVQ         (DI), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
@@ -1621,7 +1628,6 @@ short47:
 
 long92:
 	MOVQ         (R8), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
@@ -1688,7 +1694,6 @@ short50:
 
 long94:
 	MOVQ         (R11), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
 	VMOVD        BX, X2
 	VPBROADCASTW X2, Y2
@@ -1755,7 +1760,6 @@ short53:
 
 long96:
 	MOVQ         (R14), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
@@ -1822,7 +1826,6 @@ short56:
 
 long98:
 	MOVQ         (DI), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, SI, BX
 	VMOVD        BX, X0
 	VPBROADCASTW X0, Y0
@@ -1889,7 +1892,6 @@ short59:
 
 long100:
 	MOVQ         (R8), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, DX, BX
 	VMOVD        BX, X1
 	VPBROADCASTW X1, Y1
@@ -1956,7 +1958,6 @@ short62:
 
 long102:
 	MOVQ         (R11), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R10, BX
 	VMOVD        BX, X2
 	VPBROADCASTW X2, Y2
@@ -2023,7 +2024,6 @@ short65:
 
 long104:
 	MOVQ         (R14), AX
-	ANDQ         $-64, AX
 	RORXQ        $0x30, R13, BX
 	VMOVD        BX, X3
 	VPBROADCASTW X3, Y3
@@ -2195,8 +2195,8 @@ round106:
 	ORL     AX, SI
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, BX, BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, SI
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
@@ -2211,8 +2211,8 @@ round106:
 stepped107:
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, 24(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, BP
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
@@ -2227,8 +2227,8 @@ stepped107:
 stepped109:
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, 40(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R8
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
@@ -2243,8 +2243,8 @@ stepped109:
 stepped111:
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, 56(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R10
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
@@ -2271,8 +2271,8 @@ stepped113:
 	ORL     AX, R12
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, BX, BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R12
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
@@ -2287,8 +2287,8 @@ stepped113:
 stepped115:
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, 88(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R14
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
@@ -2303,8 +2303,8 @@ stepped115:
 stepped117:
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, 8(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, SI
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
@@ -2319,8 +2319,8 @@ stepped117:
 stepped119:
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, 24(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, BP
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
@@ -2335,8 +2335,8 @@ stepped119:
 stepped121:
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, 40(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R8
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
@@ -2363,8 +2363,8 @@ stepped123:
 	ORL     AX, R10
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, BX, BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R10
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
@@ -2379,8 +2379,8 @@ stepped123:
 stepped125:
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, 72(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R12
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
@@ -2395,8 +2395,8 @@ stepped125:
 stepped127:
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, 88(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R14
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
@@ -2411,8 +2411,8 @@ stepped127:
 stepped129:
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, 8(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, SI
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
@@ -2427,8 +2427,8 @@ stepped129:
 stepped131:
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, 24(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, BP
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
@@ -2455,8 +2455,8 @@ stepped133:
 	ORL     AX, R8
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, BX, BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R8
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
@@ -2471,8 +2471,8 @@ stepped133:
 stepped135:
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, 56(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R10
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
@@ -2487,8 +2487,8 @@ stepped135:
 stepped137:
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, 72(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R12
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
@@ -2503,8 +2503,8 @@ stepped137:
 stepped139:
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, 88(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R14
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
@@ -2519,8 +2519,8 @@ stepped139:
 stepped141:
 	MOVQ    (CX)(DI*1), AX
 	SHLXQ   SI, 8(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, SI
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DI*1), DI
@@ -2547,8 +2547,8 @@ stepped143:
 	ORL     AX, BP
 	MOVQ    (CX)(DX*1), AX
 	SHLXQ   BP, BX, BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, BP
 	MOVBLZX BH, BX
 	MOVL    8(CX)(DX*1), DX
@@ -2563,8 +2563,8 @@ stepped143:
 stepped145:
 	MOVQ    (CX)(R9*1), AX
 	SHLXQ   R8, 40(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R8
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R9*1), R9
@@ -2579,8 +2579,8 @@ stepped145:
 stepped147:
 	MOVQ    (CX)(R11*1), AX
 	SHLXQ   R10, 56(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R10
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R11*1), R11
@@ -2595,8 +2595,8 @@ stepped147:
 stepped149:
 	MOVQ    (CX)(R13*1), AX
 	SHLXQ   R12, 72(SP), BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R12
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R13*1), R13
@@ -2623,8 +2623,8 @@ stepped151:
 	ORL     AX, R14
 	MOVQ    (CX)(R15*1), AX
 	SHLXQ   R14, BX, BX
-	SHRXQ   AX, BX, BX
-	MOVL    -53(AX)(BX*4), BX
+	SHRQ    $0x35, BX
+	MOVL    (AX)(BX*4), BX
 	SUBB    BL, R14
 	MOVBLZX BH, BX
 	MOVL    8(CX)(R15*1), R15
@@ -2697,7 +2697,6 @@ short108:
 	SHLXQ        SI, BX, BX
 	MOVQ         -40960(CX)(DI*1), AX
 	MOVQ         DI, 8(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
@@ -2767,7 +2766,6 @@ short110:
 	SHLXQ        BP, BX, BX
 	MOVQ         -40960(CX)(DX*1), AX
 	MOVQ         DX, 24(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
@@ -2837,7 +2835,6 @@ short112:
 	SHLXQ        R8, BX, BX
 	MOVQ         -40960(CX)(R9*1), AX
 	MOVQ         R9, 40(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
@@ -2907,7 +2904,6 @@ short114:
 	SHLXQ        R10, BX, BX
 	MOVQ         -40960(CX)(R11*1), AX
 	MOVQ         R11, 56(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
@@ -2977,7 +2973,6 @@ short116:
 	SHLXQ        R12, BX, BX
 	MOVQ         -40960(CX)(R13*1), AX
 	MOVQ         R13, 72(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
@@ -3047,7 +3042,6 @@ short118:
 	SHLXQ        R14, BX, BX
 	MOVQ         -40960(CX)(R15*1), AX
 	MOVQ         R15, 88(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
@@ -3117,7 +3111,6 @@ short120:
 	SHLXQ        SI, BX, BX
 	MOVQ         -40960(CX)(DI*1), AX
 	MOVQ         DI, 8(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
@@ -3187,7 +3180,6 @@ short122:
 	SHLXQ        BP, BX, BX
 	MOVQ         -40960(CX)(DX*1), AX
 	MOVQ         DX, 24(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
@@ -3257,7 +3249,6 @@ short124:
 	SHLXQ        R8, BX, BX
 	MOVQ         -40960(CX)(R9*1), AX
 	MOVQ         R9, 40(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
@@ -3327,7 +3318,6 @@ short126:
 	SHLXQ        R10, BX, BX
 	MOVQ         -40960(CX)(R11*1), AX
 	MOVQ         R11, 56(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
@@ -3397,7 +3387,6 @@ short128:
 	SHLXQ        R12, BX, BX
 	MOVQ         -40960(CX)(R13*1), AX
 	MOVQ         R13, 72(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
@@ -3467,7 +3456,6 @@ short130:
 	SHLXQ        R14, BX, BX
 	MOVQ         -40960(CX)(R15*1), AX
 	MOVQ         R15, 88(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
@@ -3537,7 +3525,6 @@ short132:
 	SHLXQ        SI, BX, BX
 	MOVQ         -40960(CX)(DI*1), AX
 	MOVQ         DI, 8(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
@@ -3607,7 +3594,6 @@ short134:
 	SHLXQ        BP, BX, BX
 	MOVQ         -40960(CX)(DX*1), AX
 	MOVQ         DX, 24(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
@@ -3677,7 +3663,6 @@ short136:
 	SHLXQ        R8, BX, BX
 	MOVQ         -40960(CX)(R9*1), AX
 	MOVQ         R9, 40(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
@@ -3747,7 +3732,6 @@ short138:
 	SHLXQ        R10, BX, BX
 	MOVQ         -40960(CX)(R11*1), AX
 	MOVQ         R11, 56(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
@@ -3817,7 +3801,6 @@ short140:
 	SHLXQ        R12, BX, BX
 	MOVQ         -40960(CX)(R13*1), AX
 	MOVQ         R13, 72(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
@@ -3887,7 +3870,6 @@ short142:
 	SHLXQ        R14, BX, BX
 	MOVQ         -40960(CX)(R15*1), AX
 	MOVQ         R15, 88(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
@@ -3957,7 +3939,6 @@ short144:
 	SHLXQ        SI, BX, BX
 	MOVQ         -40960(CX)(DI*1), AX
 	MOVQ         DI, 8(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DI
 	VMOVD        DI, X0
 	VPBROADCASTW X0, Y0
@@ -4027,7 +4008,6 @@ short146:
 	SHLXQ        BP, BX, BX
 	MOVQ         -40960(CX)(DX*1), AX
 	MOVQ         DX, 24(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, DX
 	VMOVD        DX, X0
 	VPBROADCASTW X0, Y0
@@ -4097,7 +4077,6 @@ short148:
 	SHLXQ        R8, BX, BX
 	MOVQ         -40960(CX)(R9*1), AX
 	MOVQ         R9, 40(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R9
 	VMOVD        R9, X0
 	VPBROADCASTW X0, Y0
@@ -4167,7 +4146,6 @@ short150:
 	SHLXQ        R10, BX, BX
 	MOVQ         -40960(CX)(R11*1), AX
 	MOVQ         R11, 56(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
@@ -4237,7 +4215,6 @@ short152:
 	SHLXQ        R12, BX, BX
 	MOVQ         -40960(CX)(R13*1), AX
 	MOVQ         R13, 72(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R13
 	VMOVD        R13, X0
 	VPBROADCASTW X0, Y0
@@ -4307,7 +4284,6 @@ short154:
 	SHLXQ        R14, BX, BX
 	MOVQ         -40960(CX)(R15*1), AX
 	MOVQ         R15, 88(SP)
-	ANDQ         $-64, AX
 	RORXQ        $0x30, BX, R15
 	VMOVD        R15, X0
 	VPBROADCASTW X0, Y0
@@ -4380,16 +4356,18 @@ loop203:
 	SHLXQ   R8, R9, R9
 	IMUL3Q  $0x00000800, DI, R10
 	MOVQ    (SI)(R10*1), R10
-	SHRXQ   R10, R9, R11
-	MOVBLZX -53(R10)(R11*4), R8
-	CMPL    R8, $0x000000c1
+	MOVQ    R9, R11
+	SHRQ    $0x35, R11
+	MOVL    (R10)(R11*4), R11
+	CMPW    R11, $0x00c1
 	JE      long205
-	SHRXQ   R8, R9, R12
-	ADDW    -51(R10)(R11*4), R12
+	SHRXQ   R11, R9, R10
+	SHRL    $0x10, R11
+	ADDL    R11, R10
 
 decoded204:
 	MOVBLZX 61448(SI)(DI*1), R11
-	ADDW    R12, (BX)(R11*2)
+	ADDW    R10, (BX)(R11*2)
 	XORL    R11, R11
 	INCL    DI
 	CMPQ    DI, 61440(SI)
@@ -4401,7 +4379,6 @@ decoded204:
 	RET
 
 long205:
-	ANDQ         $-64, R10
 	RORXQ        $0x30, R9, R11
 	VMOVD        R11, X0
 	VPBROADCASTW X0, Y0
@@ -4426,16 +4403,16 @@ decoded206:
 	MOVBLZX 16688(R10)(R11*2), R8
 	NEGB    R8
 	MOVBLZX 16689(R10)(R11*2), R11
-	MOVQ    R9, R12
-	SHRQ    $0x01, R12
+	MOVQ    R9, R10
+	SHRQ    $0x01, R10
 	MOVL    R8, R11
 	NOTL    R11
-	SHRXQ   R11, R12, R12
+	SHRXQ   R11, R10, R10
 	MOVQ    R9, R11
 	NOTQ    R11
 	SARQ    $0x3f, R11
 	BZHIQ   R8, R11, R11
-	SUBQ    R11, R12
+	SUBQ    R11, R10
 	JMP     decoded204
 
 // func beginPassedAVX2(r *bandRun)

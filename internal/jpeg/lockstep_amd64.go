@@ -23,7 +23,7 @@ type machines struct {
 
 // laneState holds plain addresses. They point into the tables that hold the state, which never move.
 type laneState struct {
-	table uintptr
+	table uintptr // a lookup, which starts with its entries
 	self  uintptr // the state to which the next advance is added
 }
 
@@ -40,11 +40,7 @@ type scoutState struct {
 	slotStep uint32
 }
 
-// lookupAddress returns a table's address plus the shift that turns the bits ahead into an entry's number.
-// A table starts a cache line and a shift uses only six bits of its count, so one register serves as both.
-func lookupAddress(table *[1 << lookupBits]entry) uintptr {
-	return uintptr(unsafe.Pointer(table)) + 64 - lookupBits
-}
+func address[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
 
 func (t *tables) buildMachines(layout *mcuLayout) {
 	if t.layout == *layout {
@@ -62,15 +58,15 @@ func (t *tables) buildMachines(layout *mcuLayout) {
 			b, k = (b+1)%layout.blocks, 0
 			self, store.blockStep, s.slotStep = b*statesPerBlock, unsafe.Sizeof(block{}), uint32(unsafe.Sizeof(mark(0)))
 		}
-		l.self, s.self = uintptr(unsafe.Pointer(&t.laneStates[self])), scoutStateOffset(self)
+		l.self, s.self = address(&t.laneStates[self]), scoutStateOffset(self)
 
 		ac := &t.lookups[layout.ac[b]]
-		l.table = lookupAddress(&ac.entries)
+		l.table = address(ac)
 		if k == 0 {
-			l.table = lookupAddress(&t.lookups[layout.dc[b]].entries)
+			l.table = address(&t.lookups[layout.dc[b]])
 		}
 		if s.table = l.table; k > 0 && k+maxLeap < endOfBlock {
-			s.table = lookupAddress(&ac.leaps)
+			s.table = address(&ac.leaps)
 		}
 	}
 }

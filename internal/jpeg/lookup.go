@@ -1,10 +1,9 @@
 package jpeg
 
-import (
-	"bytes"
-)
+import "bytes"
 
 const (
+	// lookupBits covers all but a fraction of a percent of the symbols of a photograph, and keeps the tables in the first cache.
 	lookupBits = 11
 
 	// endOfBlock is an advance that leaves the block from any coefficient.
@@ -45,7 +44,6 @@ type lookup struct {
 	spec     [maxCodeBits + 256]byte // what the tables were built from
 	dc       bool
 	hasLeaps bool
-	_        [54]byte // to a whole number of cache lines
 }
 
 // acMeanings holds the size of each symbol's extra bits and the number of coefficients that it passes (F.2.2).
@@ -71,7 +69,6 @@ func (t *lookup) build(spec huffmanSpec, dc bool) {
 	t.specSize, t.dc, t.hasLeaps = copy(t.spec[:], spec), dc, false
 	t.book.build(spec)
 	t.meanings = acMeanings
-
 	if dc {
 		t.meanings[0] = newStep(0, 1)
 	}
@@ -89,13 +86,17 @@ func (t *lookup) build(spec huffmanSpec, dc bool) {
 	fill(unused, entry(longStep))
 }
 
-// fill sets every entry of a table. Copying in growing pieces uses wide stores.
 func fill[T any](table []T, value T) {
 	const start = 16
 	for i := range table[:min(start, len(table))] {
 		table[i] = value
 	}
-	for done := start; done < len(table); done *= 2 {
+	repeat(table, start)
+}
+
+// repeat fills a table with its first entries. Copying in growing pieces uses wide stores.
+func repeat[T any](table []T, first int) {
+	for done := first; done < len(table); done *= 2 {
 		copy(table[done:], table[:done])
 	}
 }
@@ -133,23 +134,20 @@ func (t *lookup) buildLeaps() {
 		for c := range huffmanSpec(t.spec[:t.specSize]).codes(width) {
 			size, advance := t.meaning(c.symbol)
 			bits, entries := c.length+size, table[c.bits<<(width-c.length):][:1<<(width-c.length)]
-			switch {
-			case bits >= width || advance > maxLeap:
+			if bits >= width || advance > maxLeap {
 				fill(entries, entry(newStep(bits, advance)))
-			default:
-				rest := narrower[1<<(width-bits):][:1<<(width-bits)]
-				for i, e := range rest {
-					next := e.step()
-					leap := newStep(bits+next.bits(), advance+next.advance())
-					if advance+next.advance()%endOfBlock > maxLeap {
-						leap = newStep(bits, advance)
-					}
-					entries[i] = entry(leap)
-				}
-				for done := len(rest); done < len(entries); done *= 2 { // the extra bits make no difference
-					copy(entries[done:], entries[:done])
-				}
+				continue
 			}
+			rest := narrower[1<<(width-bits):][:1<<(width-bits)]
+			for i, e := range rest {
+				next := e.step()
+				leap := newStep(bits+next.bits(), advance+next.advance())
+				if advance+next.advance()%endOfBlock > maxLeap {
+					leap = newStep(bits, advance)
+				}
+				entries[i] = entry(leap)
+			}
+			repeat(entries, len(rest)) // the extra bits make no difference
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (p *painter) paint(q *sequential, v *view, dst pixel.Image) {
 	p.sequential, p.nextRow, p.tasks = q, v.mcus.Min.Y, [laneCount]task{}
 	p.canvas.reset(v, dst)
 	if p.blocks == nil {
-		p.blocks = newAligned[laneBlocks]()
+		p.blocks = new(laneBlocks)
 	}
 	clear(p.blocks[:])
 

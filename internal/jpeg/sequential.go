@@ -3,7 +3,6 @@ package jpeg
 import (
 	"bytes"
 	"image"
-	"unsafe"
 )
 
 // sequential finds where the rows of a window start in a file of one scan.
@@ -41,13 +40,6 @@ type tables struct {
 	machines
 }
 
-// newAligned allocates a value that holds no pointers at the start of a cache line.
-func newAligned[T any]() *T {
-	const line = 64
-	memory := make([]byte, unsafe.Sizeof(*new(T))+line)
-	return (*T)(unsafe.Pointer(&memory[-uintptr(unsafe.Pointer(&memory[0]))%line]))
-}
-
 func (q *sequential) prepare(p *parser, s *stream) {
 	f := &p.frame
 	q.frame, q.scan, q.stream, q.layout = f, &p.scan, s, mcuLayout{}
@@ -56,7 +48,7 @@ func (q *sequential) prepare(p *parser, s *stream) {
 		q.interval = p.scan.interval
 	}
 	if q.tables == nil {
-		q.tables = newAligned[tables]()
+		q.tables = new(tables)
 	}
 	members := p.scan.members[:p.scan.count]
 	for i, m := range members {

@@ -51,10 +51,15 @@ func extend(ahead, size, value, temp gpr) {
 	SUBQ(temp, value)
 }
 
-// askLookup emits the long way of lookup.decode, given a state's table address. It calls pass with the code's length,
+// lookUp replaces the bits ahead with their entry in a table.
+func lookUp(table, ahead gpr) {
+	SHRQ(Imm(uint64(64-constantOf("lookupBits"))), ahead)
+	MOVL(Mem{Base: table, Index: ahead, Scale: uint8(sizeOf("entry"))}, ahead.As32())
+}
+
+// askLookup emits the long way of lookup.decode, given the lookup's address. It calls pass with the code's length,
 // and returns two of its registers: the number of extra bits, and twice the number of coefficients passed.
 func askLookup(table, ahead, symbol, length gpr, pass func(length gpr)) (size, doubled gpr) {
-	ANDQ(I8(-64), table)
 	lookup := fieldsOf("lookup", table)
 	askCodebook(lookup("book"), ahead, symbol, length)
 	pass(length)

@@ -14,11 +14,6 @@ var (
 	a, b, c       = gpr(RAX), gpr(RBX), gpr(RCX)
 )
 
-// lookupEntry addresses an entry, given a state's table address and the entry's number.
-func lookupEntry(table, number gpr) Mem {
-	return Mem{Base: table, Index: number, Scale: uint8(sizeOf("entry")), Disp: constantOf("lookupBits") - 64}
-}
-
 // lane is the variables of one stream in decodeLanes.
 type lane struct {
 	ahead  gpr // the next bits, then a one whose place counts the bits used since source, then zeros
@@ -57,7 +52,9 @@ func decodeLanes() {
 			}
 			l.store()
 			if phase == steps-1 {
-				l.step(l.ahead, &cold) // a refill follows, so any place will do
+				// A refill follows, so any place will do. A long step still shifts the one out, since an earlier step
+				// has moved it: with more steps than lanes, no lane starts in this phase.
+				l.step(l.ahead, &cold)
 			} else {
 				l.step(c, &cold)
 			}
@@ -150,11 +147,10 @@ func (l lane) store() {
 }
 
 // step decodes one symbol. Afterwards the one that ends the bits ahead must lie within the mask.
-// Loads are what limits the kernel, so it takes an entry apart in registers.
 func (l lane) step(mask gpr, cold *coldCode) {
 	MOVQ(l.stateField("table"), a)
-	SHRXQ(a, l.ahead, b)
-	MOVL(lookupEntry(a, b), b.As32())
+	MOVQ(l.ahead, b)
+	lookUp(a, b)
 	MOVBLZX(b.As8H(), a.As32())
 	l.advance(a)
 	l.take()

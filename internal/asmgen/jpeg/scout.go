@@ -100,11 +100,9 @@ func (l scoutLane) refill() {
 
 // step leaves in b twice the number of coefficients that it passed.
 func (l scoutLane) step(word Op) {
-	table, entry := a, b
-	MOVQ(l.stateField("table"), table)
-	SHLXQ(l.mark, word, entry)
-	SHRXQ(table, entry, entry)
-	MOVL(lookupEntry(table, entry), b.As32())
+	MOVQ(l.stateField("table"), a)
+	SHLXQ(l.mark, word, b)
+	lookUp(a, b)
 	SUBB(b.As8(), l.mark.As8())
 	MOVBLZX(b.As8H(), b.As32())
 	l.advance()
@@ -165,16 +163,17 @@ func sumDC() {
 
 	IMUL3Q(U32(constantOf("statesPerBlock")*sizeOf("laneState")), block, table)
 	MOVQ(indexed(machines("laneStates"), table, 1).Offset(offsetOf("laneState", "table")), table)
-	SHRXQ(table, ahead, entry)
-	MOVBLZX(lookupEntry(table, entry), used.As32())
-	CMPL(used.As32(), U32(constantOf("longStep")))
+	MOVQ(ahead, entry)
+	lookUp(table, entry)
+	CMPW(entry.As16(), U16(constantOf("longStep")))
 	JE(cold.add("long", func() {
 		size, _ := askLookup(table, ahead, entry, used, func(length gpr) { SHLXQ(length, ahead, ahead) })
 		extend(ahead, size, value, entry)
 		JMP(decoded)
 	}))
-	SHRXQ(used, ahead, value)
-	ADDW(lookupEntry(table, entry).Offset(2), value.As16())
+	SHRXQ(entry, ahead, value)
+	SHRL(Imm(16), entry.As32())
+	ADDL(entry.As32(), value.As32())
 	place(decoded)
 	MOVBLZX(indexed(layout("member"), block, 1), entry.As32())
 	ADDW(value.As16(), Mem{Base: dc, Index: entry, Scale: 2})
