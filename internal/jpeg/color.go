@@ -55,4 +55,9 @@ func subtractInk(dst, ink, light []byte, invert byte) {
 	}
 }
 
-func clampByte(x int32) byte { return byte(min(max(x, 0), 255)) }
+func clampByte(x int32) byte {
+	if uint32(x) > 255 {
+		x = ^x >> 31
+	}
+	return byte(x)
+}

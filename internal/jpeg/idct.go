@@ -104,31 +104,49 @@ func inverseDCT(dst []byte, stride int, b, quant *block, size int) {
 		}
 		return
 	}
-	var rows [8][8]int32
-	var in, out [8]int32
-	for column := range 8 {
-		for row := range 8 {
-			place := blockPlace(row, column) & 63
-			in[row] = int32(b[place] * quant[place])
+	var rows [8][8]int32 // the first pass's results
+	for column, rank := range pairedRank {
+		c, q := (*[50]int16)(b[2*rank:]), (*[50]int16)(quant[2*rank:]) // see blockPlace
+		if c[0]|c[1]|c[16]|c[17]|c[32]|c[33]|c[48]|c[49] == 0 {
+			continue
 		}
-		transform(&out, &in, size, columnShift)
+		var out [8]int32
+		transform(&out, size, 1<<(columnShift-1), int32(c[0]*q[0]), int32(c[32]*q[32]), int32(c[16]*q[16]), int32(c[33]*q[33]),
+			int32(c[1]*q[1]), int32(c[48]*q[48]), int32(c[17]*q[17]), int32(c[49]*q[49]))
 		for y, value := range out[:size] {
-			rows[y][column] = min(max(value, math.MinInt16), math.MaxInt16)
+			if value >>= columnShift; value != int32(int16(value)) {
+				value = min(max(value, math.MinInt16), math.MaxInt16)
+			}
+			rows[y][column] = value
 		}
 	}
 	for y := range size {
-		transform(&out, &rows[y], size, rowShift)
+		var out [8]int32
+		in, samples := &rows[y], dst[y*stride:][:size]
+		transform(&out, size, 1<<(rowShift-1), in[0], in[1], in[2], in[3], in[4], in[5], in[6], in[7])
 		for x, value := range out[:size] {
-			dst[y*stride+x] = clampByte(value + 128)
+			samples[x] = clampByte(value>>rowShift + 128)
 		}
 	}
 }
 
-func transform(out, in *[8]int32, size int, shift uint) {
+// transform weighs the frequencies f0 to f7 of one line.
+func transform(out *[8]int32, size int, rounding, f0, f1, f2, f3, f4, f5, f6, f7 int32) {
+	if size == 8 { // fullBasis in its factored form, which takes fewer multiplications
+		sum, difference, rotated := rounding+(f0+f4)<<13, rounding+(f0-f4)<<13, 4433*(f2+f6)
+		outer, inner := rotated+6270*f2, rotated-15137*f6
+		all := 9633 * (f1 + f3 + f5 + f7)
+		p15, p37, p17, p35 := all-3196*(f1+f5), all-16069*(f3+f7), -7373*(f1+f7), -20995*(f3+f5)
+		odd0, odd1, odd2, odd3 := 12299*f1+p15+p17, 25172*f3+p37+p35, 16819*f5+p15+p35, 2446*f7+p37+p17
+		out[0], out[7], out[3], out[4] = sum+outer+odd0, sum+outer-odd0, sum-outer+odd3, sum-outer-odd3
+		out[1], out[6], out[2], out[5] = difference+inner+odd1, difference+inner-odd1, difference-inner+odd2, difference-inner-odd2
+		return
+	}
+	basis := &bases[size]
+	rounding += f0 * basis[0][0]
 	for x := range size / 2 {
-		w := &bases[size][x]
-		even := w[0]*in[0] + w[2]*in[2] + w[4]*in[4] + w[6]*in[6] + 1<<(shift-1)
-		odd := w[1]*in[1] + w[3]*in[3] + w[5]*in[5] + w[7]*in[7]
-		out[x], out[size-1-x] = (even+odd)>>shift, (even-odd)>>shift
+		w := &basis[x&3]
+		even, odd := rounding+w[2]*f2+w[4]*f4+w[6]*f6, w[1]*f1+w[3]*f3+w[5]*f5+w[7]*f7
+		out[x&7], out[(size-1-x)&7] = even+odd, even-odd
 	}
 }

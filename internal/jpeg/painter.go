@@ -162,12 +162,15 @@ func (p *painter) decodeLanesPortable() {
 
 // decodeBlock returns the bit after the block. A run of zeros that leaves the block just ends it.
 func decodeBlock(b *block, s *stream, bit int, dc, ac *lookup) int {
-	value, bits, k := dc.decode(s.peek(bit))
-	b[0] = value
-	for bit += bits; k < 64; {
-		value, bits, advance := ac.decode(s.peek(bit))
-		if bit, k = bit+bits, k+advance; k <= 64 {
-			b[zigzag[k-1]] = value
+	ahead := s.peek(bit)
+	for k, table := 0, dc; k < 64; table = ac {
+		word, e := s.peek(bit), table.entry(ahead) // the lookup does not wait for the load
+		value, bits, advance := e.value(word), e.step().bits(), e.step().advance()
+		if e.step() == longStep {
+			value, bits, advance = table.decode(word)
+		}
+		if bit, k, ahead = bit+bits, k+advance, word<<(bits&63); k <= 64 {
+			b[zigzag[(k-1)&63]&63] = value
 		}
 	}
 	return bit

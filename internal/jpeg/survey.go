@@ -67,20 +67,19 @@ func (w *surveyor) sumDCPortable(marks []mark) {
 
 // skipMCU appends the marks that follow each block of the MCU at the last mark.
 func (w *surveyor) skipMCU(marks []mark) []mark {
-	bit, end := w.origin+marks[len(marks)-1].bit(), w.stream.end()
+	bit, s := w.origin+marks[len(marks)-1].bit(), w.stream
 	for b := range w.layout.blocks {
-		bit = min(bit, end+1)
-		_, bits, _ := w.tables.lookups[w.layout.dc[b]].decode(w.stream.peek(bit))
+		bit = min(bit, s.end()+1)
+		_, bits, _ := w.tables.lookups[w.layout.dc[b]].decode(s.peek(bit))
 		bit += bits
 		ac := &w.tables.lookups[w.layout.ac[b]]
-		for k := 1; k < 64; {
-			ahead := w.stream.peek(bit)
-			s := ac.leaps[ahead>>(64-lookupBits)].step()
-			bits, advance := s.bits(), s.advance()
-			if s == longStep || k+maxLeap >= 64 {
-				_, bits, advance = ac.decode(ahead)
+		for k, ahead := 1, s.peek(bit); k < 64; {
+			word, leap := s.peek(bit), ac.leaps[ahead>>(64-lookupBits)].step() // the lookup does not wait for the load
+			bits, advance := leap.bits(), leap.advance()
+			if leap == longStep || k+maxLeap >= 64 {
+				_, bits, advance = ac.decode(word)
 			}
-			bit, k = bit+bits, k+advance
+			bit, k, ahead = bit+bits, k+advance, word<<(bits&63)
 		}
 		marks = append(marks, newMark(bit-w.origin))
 	}
