@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -17,27 +18,16 @@ var hostLabel = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 
 // configuredEndpoint follows the SDK's order: the variable for S3, the general one, the profile's services, the profile.
 func configuredEndpoint(ctx context.Context, settings aws.Config) (*url.URL, error) {
-	type serviceEndpoints interface {
-		GetServiceBaseEndpoint(ctx context.Context, service string) (string, bool, error)
-	}
 	if ignored, _, err := config.GetIgnoreConfiguredEndpoints(ctx, settings.ConfigSources); ignored || err != nil {
 		return nil, err
 	}
-	text := aws.ToString(settings.BaseEndpoint)
+	var ofService string
 	for _, source := range settings.ConfigSources {
-		if endpoints, has := source.(serviceEndpoints); has {
-			own, found, err := endpoints.GetServiceBaseEndpoint(ctx, "S3")
-			if err != nil {
-				return nil, err
-			}
-			if found {
-				text = own
-			}
-			if found || os.Getenv("AWS_ENDPOINT_URL") != "" {
-				break
-			}
+		if profile, isProfile := source.(config.SharedConfig); isProfile {
+			ofService, _, _ = profile.GetServiceBaseEndpoint(ctx, "S3")
 		}
 	}
+	text := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), ofService, aws.ToString(settings.BaseEndpoint))
 	if text == "" {
 		return nil, nil
 	}

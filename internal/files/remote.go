@@ -170,10 +170,21 @@ func (x *Index) download(ctx context.Context, i int, buffer []byte) ([]byte, err
 	case errors.Is(err, storage.ErrTooLarge):
 		return data, fault.OverLimit.Errorf("%v", err)
 	case errors.Is(err, fs.ErrNotExist):
-		return data, fault.Unreadable.Errorf("%v", err)
+		return data, cmp.Or(x.checkBucketRoot(ctx), fault.Unreadable.Errorf("%v", err))
 	case err == nil:
 		seen.Store(uint64(stamp))
 		x.entries[i].size.Store(uint32(len(data)))
 	}
 	return data, err
+}
+
+// checkBucketRoot tells a wrong or vanished root from one missing object, where the bucket lets it be listed.
+func (x *Index) checkBucketRoot(ctx context.Context) error {
+	if !storage.IsS3(x.root) {
+		return nil
+	}
+	for range storage.List(ctx, storage.Join(x.root, ""), false) {
+		return nil
+	}
+	return fault.Errorf(fault.SourceUnavailable, "there is nothing under %s", storage.Redact(x.root))
 }
