@@ -117,6 +117,12 @@ func (o *manifestParams) givenClasses() (names []string, err error) {
 			names = append(names, line.Text)
 		}
 	}
+	sorted := slices.Sorted(slices.Values(names))
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i] == sorted[i-1] {
+			return nil, fault.Errorf(fault.InvalidPipeline, "the class %q is listed twice", sorted[i])
+		}
+	}
 	return names, err
 }
 

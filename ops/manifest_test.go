@@ -71,6 +71,7 @@ func TestManifestColumns(t *testing.T) {
 		{"", "path,label\na,4294967296", wrong + "2: ...32 bits..."},
 		{"", "path,label\na,Dog\nb,dog", wrong + "3: ...differ only in letter case..."},
 		{"", "path,label\na,\u00e9\nb,e\u0301", wrong + "3: ...Unicode form..."},
+		{"classes: [a, b, a]", "path,label\na,a", `invalid_pipeline: the class "a" is listed twice`},
 		{"classes: [cat]", "path,label\na,cats", wrong + `2: ...did you mean "cat"?`},
 		{"classes: [10, 20]", "path,label\na,1", wrong + "2: ...not one of the 2 given classes..."},
 		{several, "path,label\na,haze road", wrong + "2: ...set separator..."},
