@@ -63,7 +63,7 @@ func spelt(t *testing.T, root, text string) string {
 			case "float32":
 				got += fmt.Sprint(" ", engine.Elements[float32](tensor))
 			default:
-				got += fmt.Sprint(" ", tensor.Data)
+				got += fmt.Sprintf(" %d", tensor.Data)
 			}
 		}
 		for _, name := range batch.Texts() {
