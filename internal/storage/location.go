@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // userInfo also matches a password that has an unescaped slash, as secret keys often do.
@@ -32,6 +33,17 @@ func Redact(location string) string {
 	}
 	location, _ = cutQuery(location)
 	return location
+}
+
+var secretInText = regexp.MustCompile(`(://)([^\s"'/@]+|[^\s"'/:]+:\d*[^\s"'\d/][^\s"']*)(@)|(\?)([^\s"'=]*=[^\s"']*)`)
+
+// Mask puts stars over the users, passwords and queries of the URLs in any text, such as a line that an error quotes.
+// Columns stay where they are.
+func Mask(text string) string {
+	return secretInText.ReplaceAllStringFunc(text, func(match string) string {
+		parts := secretInText.FindStringSubmatch(match)
+		return parts[1] + parts[4] + strings.Repeat("*", utf8.RuneCountInString(parts[2]+parts[5])) + parts[3]
+	})
 }
 
 func cutQuery(location string) (path, query string) {

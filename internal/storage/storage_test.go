@@ -126,6 +126,7 @@ func TestLocations(t *testing.T) {
 		{storage.Redact("s3://b/a?#@.jpg"), "s3://b/a?#@.jpg"},
 		{storage.Redact("s3://b/a?X-Amz-Signature=1"), "s3://b/a"},
 		{storage.Redact("data/u:p@a?.jpg"), "data/u:p@a?.jpg"},
+		{storage.Mask(`{a: 'http://u:p@h/a?s=é&t', b: s3://k:a/b@c/?.tar} why?`), `{a: 'http://***@h/a?*****', b: s3://*****@c/?.tar} why?`},
 		{storage.Join("http://host/d/?sig=a/b", "./x y/50%?.jpg"), "http://host/d/x%20y/50%25%3F.jpg?sig=a/b"},
 		{storage.Join("s3://b", "x y#.jpg"), "s3://b/x y#.jpg"},
 		{storage.Dir("http://host/d/list?sig=a/b"), "http://host/d?sig=a/b"},

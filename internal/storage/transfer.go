@@ -36,8 +36,6 @@ var (
 	errStalled = errors.New("the server stopped answering")
 
 	errorCode = regexp.MustCompile(`<Code>(\w{1,64})</Code>`)
-	// urlSecrets finds a query or a user in text from net/http, which quotes a redirect that it cannot follow.
-	urlSecrets = regexp.MustCompile(`\?[^\s"]+|[^\s"/]+@`)
 )
 
 // NewTransport makes a transport for many parallel downloads. It speaks HTTP/1.1, since HTTP/2
@@ -139,8 +137,8 @@ func (s settings) attempt(ctx context.Context, r request, receive func(*http.Res
 		return fmt.Errorf("%w for %v", errStalled, s.timeout)
 	}
 	if wrapper, wrapped := errors.AsType[*url.Error](err); wrapped { // which spells out the URL
-		if err = wrapper.Err; urlSecrets.MatchString(err.Error()) {
-			return errors.New(urlSecrets.ReplaceAllString(err.Error(), ""))
+		if err = wrapper.Err; Mask(err.Error()) != err.Error() { // a redirect that cannot be followed is quoted
+			return errors.New(Mask(err.Error()))
 		}
 	}
 	return err

@@ -1,6 +1,10 @@
 package s3
 
 import (
+	"crypto/tls"
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -57,4 +61,51 @@ s3 =
 			}
 		})
 	}
+}
+
+func TestAnonymousOverTLS(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			t.Error("the request is signed")
+		}
+	}))
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	defer server.Close()
+	bundle := filepath.Join(t.TempDir(), "bundle.pem")
+	if err := os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("AWS_ENDPOINT_URL", server.URL)
+	t.Setenv("AWS_CA_BUNDLE", bundle)
+	t.Setenv("STOKER_S3_ANONYMOUS", "1")
+	if err := getOnce(t); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestABrokenCredentialProcessIsNotQuoted(t *testing.T) {
+	profiles := filepath.Join(t.TempDir(), "config")
+	if err := os.WriteFile(profiles, []byte("[profile broken]\ncredential_process = echo SECRET\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("AWS_CONFIG_FILE", profiles)
+	t.Setenv("AWS_PROFILE", "broken")
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+	if err := getOnce(t); err == nil || !strings.Contains(err.Error(), "no usable AWS credentials") || strings.Contains(err.Error(), "SECRET") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func getOnce(t *testing.T) error {
+	client, err := newClient()
+	if err != nil {
+		return err
+	}
+	response, err := client.get(t.Context(), "bucket", "key", nil, nil)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
 }
