@@ -1,7 +1,7 @@
 STOKER_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stoker-tools
 tools := $(abspath $(STOKER_TOOLS))
 
-.PHONY: build test lint generate bench gpu-check
+.PHONY: build wheel test lint generate bench bench-containers gpu-check
 
 # Needs only Go.
 build:
@@ -10,6 +10,14 @@ build:
 # Needs only Go. Tests that compare with other libraries skip unless STOKER_TOOLS and STOKER_CORPUS are set.
 test:
 	go test $(TESTFLAGS) ./...
+
+# Links against glibc 2.17, and auditwheel refuses a wheel that needs more.
+DIST ?= dist
+wheel:
+	scripts/install-tools "$(tools)" wheel
+	unchecked=$$(mktemp -d) && trap 'rm -rf "$$unchecked"' EXIT && export PATH="$$PATH:$(tools)/wheel/bin" && \
+		CC=x86_64-conda-linux-gnu-gcc "$(tools)/wheel/bin/pip" wheel --quiet --wheel-dir "$$unchecked" ./python && \
+		"$(tools)/wheel/bin/auditwheel" repair --plat manylinux_2_17_x86_64 --only-plat --wheel-dir "$(DIST)" "$$unchecked"/*.whl
 
 lint:
 	scripts/install-tools "$(tools)" lint ref
@@ -31,6 +39,12 @@ bench: build
 	"$(tools)/ref/bin/python" -m bench "$(DATA)" --tools "$(tools)" --stoker bin/stoker \
 		$(call option,work,$(WORK)) $(call option,rounds,$(ROUNDS)) $(call option,json,$(JSON)) \
 		$(call option,photos,$(PHOTOS)) $(call option,tiny,$(TINY))
+
+# make bench-containers DATA=dir [ROUNDS=n]
+bench-containers: build
+	$(if $(DATA),,$(error name an image folder: make bench-containers DATA=dir))
+	scripts/install-tools "$(tools)" ref formats
+	"$(tools)/ref/bin/python" -m bench.containers "$(DATA)" --tools "$(tools)" $(call option,rounds,$(ROUNDS))
 
 gpu-check:
 	scripts/gpu-bundle $(DATA)

@@ -1,0 +1,40 @@
+"""Builds the Go library and the stoker command into the wheel."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class GoBuildHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if not shutil.which("go"):
+            raise SystemExit("Building Stoker needs Go and a C compiler, and go is not on PATH. A wheel needs neither.")
+        checkout = Path(self.root).parent
+        self.scratch = tempfile.TemporaryDirectory()
+        library = Path(self.scratch.name, "libstoker.so")
+        command = Path(self.scratch.name, "stoker")
+        # Position-independent, the command shares the library's compiled packages.
+        for mode, package, output in ("c-shared", "./python/libstoker", library), ("pie", "./cmd/stoker", command):
+            subprocess.run(
+                ["go", "build", "-trimpath", "-ldflags=-s", f"-buildmode={mode}", "-o", output, package],
+                cwd=checkout,
+                env=os.environ | {"CGO_ENABLED": "1"},
+                check=True,
+            )
+        if version == "editable":  # which imports from the checkout
+            shutil.move(library, checkout / "python" / "stoker" / library.name)
+        else:
+            build_data["force_include"][str(library)] = "stoker/libstoker.so"
+            build_data["force_include"][str(checkout / "LICENSE")] = "stoker/LICENSE"
+        build_data["shared_scripts"][str(command)] = "stoker"
+        build_data["pure_python"] = False
+        build_data["tag"] = f"py3-none-{sysconfig.get_platform().replace('-', '_')}"
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self.scratch.cleanup()

@@ -1,0 +1,67 @@
+import ctypes
+import threading
+
+import numpy as np
+import pytest
+import torch
+from dlpack import consume
+from support import first_image, pipeline
+
+import stoker
+import stoker.torch
+
+CONSUMERS = {
+    "numpy.asarray": np.asarray,
+    "numpy.from_dlpack": np.from_dlpack,
+    "torch": lambda tensor: torch.from_dlpack(tensor).numpy(),
+    "legacy capsule": lambda tensor: torch.from_dlpack(tensor.__dlpack__()).numpy(),
+}
+
+
+@pytest.mark.parametrize("convert", CONSUMERS.values(), ids=CONSUMERS)
+def test_a_view_shares_memory_and_outlives_its_batch_and_loader(convert):
+    with stoker.Loader(pipeline()) as loader:
+        tensor = next(iter(loader))["image"]
+        view = convert(tensor)
+        assert (view.ctypes.data, view.shape, view.flags.writeable) == (tensor.address, tensor.shape, True)
+        del tensor
+        for _ in range(5):
+            assert all(batch["image"].address != view.ctypes.data for batch in loader)
+    assert np.array_equal(view, np.array(first_image()))
+
+
+def test_memory_is_recycled_whichever_way_its_last_holder_goes():
+    def on_another_thread(tensor):
+        managed = consume(tensor)
+        thread = threading.Thread(target=managed.deleter, args=[ctypes.addressof(managed)])  # without the GIL
+        thread.start()
+        thread.join()
+
+    unconsumed = [stoker.Tensor.__dlpack__, lambda tensor: tensor.__dlpack__(max_version=(1, 0))]
+    for use in [*CONSUMERS.values(), *unconsumed, on_another_thread]:
+        labels, addresses = [], set()
+        with stoker.Loader(pipeline(), {"size": 96}, prefetch=1, batch_size=1) as loader:
+            for batch in loader:
+                use(batch["image"])
+                addresses.add(batch["image"].address)
+                labels.append(batch["label"])
+        assert len(addresses) < len(labels) / 2
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_torch_gets_every_type(dtype):
+    batch = next(iter(stoker.torch.Loader(pipeline(dtype=dtype))))
+    assert batch["image"].dtype == getattr(torch, dtype)
+    assert torch.equal(batch["image"], torch.from_dlpack(first_image()).to(getattr(torch, dtype)))
+    assert (batch["label"].dtype, batch["valid"].dtype, type(batch["key"])) == (torch.int64, torch.bool, list)
+
+
+def test_copies_are_made_only_when_asked_for():
+    tensor = first_image()
+    for copy in np.array(tensor), np.from_dlpack(tensor, copy=True), np.asarray(tensor, np.float64):
+        assert copy.ctypes.data != tensor.address and np.array_equal(copy, tensor)
+    assert (consume(tensor).flags, consume(tensor, copy=True).flags) == (0, 2)
+    with pytest.raises(BufferError):
+        tensor.__dlpack__(dl_device=(2, 0))
+    with pytest.raises(TypeError, match="bfloat16"):
+        np.asarray(next(iter(stoker.Loader(pipeline(dtype="bfloat16"))))["image"])
