@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/stoker-ml/stoker/internal/codec/guard"
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/testenv/guard"
 )
 
 const maxFuzzPixels = 1 << 18
