@@ -42,7 +42,10 @@ class Loader:
     ):
         if rank is None and world_size is None:
             rank, world_size = self._default_rank()
-        source = {"text": to_json(pipeline)} if isinstance(pipeline, Mapping) else {"path": os.fspath(pipeline)}
+        if isinstance(pipeline, Mapping):
+            source = {"text": to_json(pipeline, indent=2)}  # on many lines, so that an error quotes a short one
+        else:
+            source = {"path": os.fspath(pipeline)}
         overrides = {**settings, "device": self._choose_device(None if device is None else str(device))}
         self._streams: list[int] = []
         self._session = Resource(library().session())

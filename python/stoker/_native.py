@@ -98,8 +98,8 @@ class Call:
         del self._resource
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, default=plain, ensure_ascii=False, allow_nan=False)
+def to_json(value: object, indent: int | None = None) -> str:
+    return json.dumps(value, indent=indent, default=plain, ensure_ascii=False, allow_nan=False)
 
 
 def plain(value: object) -> object:

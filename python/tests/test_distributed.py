@@ -24,7 +24,8 @@ def torchrun(ranks, checkpoint, epochs):
     ]
     example = [EXAMPLES / "ddp.py", TINY, checkpoint, f"--epochs={epochs}", "--batch-size=2", "--save-every=3"]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
-    with subprocess.Popen([sys.executable, "-m", *launcher, *example], env=environment, stdout=subprocess.PIPE) as job:
+    command = [sys.executable, "-m", "torch.distributed.run", *launcher, *example]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as job:
         try:
             yield job
         finally:

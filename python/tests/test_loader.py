@@ -37,7 +37,11 @@ def test_a_file_a_name_and_a_dict_agree(tmp_path):
 def test_text_arrives_as_strings(tmp_path):
     rows = [{"path": str(IMAGES / "star/00.jpg"), "caption": caption} for caption in ("une étoile", "⭐\u2028\n")]
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    source = {"op": "manifest", "files": tmp_path / "rows.jsonl", "fields": {"caption": {"kind": "text"}}}
+    source = {
+        "op": "file_list",
+        "files": tmp_path / "rows.jsonl",
+        "fields": {"data": "path", "caption": {"kind": "text"}},
+    }
     (batch,) = stoker.Loader({"source": source, "outputs": ["caption"]}, device="cpu")
     assert batch["caption"] == [row["caption"] for row in rows]
 
