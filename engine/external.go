@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/stoker-ml/stoker/executor"
@@ -25,7 +26,7 @@ type Samples interface {
 func From(samples Samples) Option {
 	return func(s *setup) error {
 		s.openDataset = func(context.Context) (ops.Dataset, error) {
-			if samples.Len() < 1 {
+			if samples == nil || samples.Len() < 1 {
 				return nil, fault.Errorf(SourceUnavailable, "engine.From was given no samples")
 			}
 			return external{samples, s.plan.Source.Fields()}, nil
@@ -72,12 +73,33 @@ func (e external) Read(index, field int, into *ops.Array) error {
 		return fault.Unreadable.Errorf("%v", err)
 	}
 	given := asArray(value)
-	if declared.DType == "" && given.DType != tensor.Uint8 ||
-		declared.DType != "" && (given.DType != declared.DType || !declared.Shape.Admits(given.Shape) || len(given.Data) != given.Shape.Elements()*given.DType.Size()) {
-		return fault.Errorf(InvalidPipeline, "the field %q of sample %q is %T %v, but the source declares %s", declared.Name, e.Key(index), value, given.Shape, declared.Field)
+	if !fits(given, declared.Field) {
+		return fault.Errorf(InvalidPipeline, "the field %q of sample %q is %s, but the source declares %s", declared.Name, e.Key(index), describe(value), declared.Field)
 	}
 	into.Set(&given)
 	return nil
+}
+
+func fits(given ops.Array, declared tensor.Field) bool {
+	if declared.DType == "" { // bytes or text
+		declared.DType, declared.Shape = tensor.Uint8, tensor.Shape{tensor.Varies}
+	}
+	return given.DType == declared.DType && declared.Shape.Admits(given.Shape) &&
+		!slices.ContainsFunc(given.Shape, func(length int) bool { return length < 0 }) &&
+		len(given.Data) == given.Shape.Elements()*given.DType.Size()
+}
+
+func describe(value any) string {
+	given := asArray(value)
+	switch _, isTensor := value.(Tensor); {
+	case value == nil:
+		return "missing"
+	case isTensor:
+		return fmt.Sprintf("a Tensor of %s %v with %d bytes of Data", given.DType, given.Shape, len(given.Data))
+	case given.DType == "":
+		return fmt.Sprintf("of type %T, which engine.Samples does not allow", value)
+	}
+	return fmt.Sprintf("of type %T and shape %v", value, given.Shape)
 }
 
 // asArray has no DType for a value of a type that fields cannot have.

@@ -20,6 +20,8 @@ type Position = order.Position
 // Loader is an open pipeline. One goroutine at a time may run an epoch; the other methods may be called from any.
 type Loader struct {
 	fingerprints fingerprints
+	lifetime     context.Context
+	end          context.CancelFunc
 
 	mutex sync.Mutex
 	// These four change only between epochs.
@@ -105,7 +107,6 @@ func (l *Loader) stopStream() {
 	}
 	if streamed := l.setup.streamed; streamed != nil {
 		streamed.cancel() // a worker may be waiting for it
-		defer streamed.stop()
 	}
 	l.stream.Stop()
 	l.stream = nil
@@ -139,7 +140,7 @@ func (l *Loader) next(ctx context.Context, stream *executor.Stream, epoch int) (
 	l.position = step.Step.Next
 	l.begun = l.position.Epoch == epoch
 	if l.setup.streamed != nil && l.begun {
-		l.setup.streamed.received.Store(int64(l.position.Offset))
+		l.setup.streamed.receive(l.position.Offset)
 	}
 	if step.Delivery != nil {
 		batch = &Batch{source: step, outputs: outputs, config: l.config}
@@ -216,6 +217,7 @@ func (l *Loader) Close() error {
 		return nil
 	}
 	l.closed = true
+	l.end()
 	l.stopStream()
 	l.mutex.Unlock()
 	return typed(errors.Join(l.executor.Close(), l.closeResources(), closeDataset(l.config.Dataset)))

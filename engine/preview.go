@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"image"
+	"slices"
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/preview"
@@ -21,7 +22,7 @@ func (p *Pipeline) Preview(ctx context.Context, count int, options ...Option) (_
 	if len(p.plan.BatchSteps) > 0 {
 		batchSize = min(count, p.plan.Settings.BatchSize)
 	}
-	loader, err := p.Open(ctx, append(options, Device("cpu"), Setting("batch_size", batchSize), Setting("last_batch", "uneven"))...)
+	loader, err := p.Open(ctx, append(slices.Clip(options), Device("cpu"), Setting("batch_size", batchSize), Setting("last_batch", "uneven"))...)
 	if err != nil {
 		return nil, err
 	}

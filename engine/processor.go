@@ -50,8 +50,13 @@ func (p *Pipeline) Processor(options ...Option) (*Processor, error) {
 func (p *Processor) Process(ctx context.Context, inputs ...[]byte) (*Batch, error) {
 	p.open.RLock()
 	defer p.open.RUnlock()
-	if p.closed || len(inputs) == 0 {
-		return nil, fault.Errorf(InvalidPipeline, "Process needs an open processor and at least one input")
+	switch {
+	case p.closed:
+		return nil, fault.Errorf(Interrupted, "the processor is closed")
+	case len(inputs) == 0:
+		return nil, fault.Errorf(InvalidPipeline, "Process needs at least one input")
+	case ctx.Err() != nil:
+		return nil, &Error{Reason: Interrupted, Err: context.Cause(ctx)}
 	}
 	select {
 	case p.room <- struct{}{}:
@@ -72,6 +77,9 @@ func (p *Processor) Process(ctx context.Context, inputs ...[]byte) (*Batch, erro
 func (p *Processor) Close() error {
 	p.open.Lock()
 	defer p.open.Unlock()
+	if p.closed {
+		return nil
+	}
 	p.closed = true
 	return typed(errors.Join(p.executor.Close(), p.executor.Backend.Close()))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stoker-ml/stoker/executor"
 	"github.com/stoker-ml/stoker/internal/atomicfile"
+	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/seekindex"
 	"github.com/stoker-ml/stoker/ops"
 )
@@ -42,6 +43,9 @@ func (s *setup) scan(ctx context.Context, visit func(ScanProgress, *SampleError)
 		return progress, err
 	}
 	defer func() { err = cmp.Or(err, closeDataset(config.Dataset)) }()
+	if s.streamed != nil {
+		return progress, fault.Errorf(InvalidPipeline, "a stream cannot be scanned, since it has no list of samples")
+	}
 	if writer, writes := config.Dataset.(ops.IndexWriter); writes {
 		if err = writer.WriteIndex(); err != nil {
 			return progress, err

@@ -6,7 +6,6 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/config"
 	"github.com/stoker-ml/stoker/internal/order"
-	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
 )
@@ -94,6 +93,6 @@ func (p *Plan) SampleBytes() int {
 // ReadsLike reports whether two plans read the same samples in the same order, onto the same device.
 func (p *Plan) ReadsLike(other *Plan) bool {
 	a, b := &p.Settings, &other.Settings
-	return reflect.DeepEqual(params.Changed(p.Source), params.Changed(other.Source)) && p.SourceName == other.SourceName &&
+	return reflect.DeepEqual(p.Source, other.Source) && p.SourceName == other.SourceName &&
 		reflect.DeepEqual(p.Sampling, other.Sampling) && a.Seed == b.Seed && a.Shard == b.Shard && a.Device == b.Device
 }
