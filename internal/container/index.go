@@ -44,8 +44,8 @@ type index struct {
 
 // rowGroup is the size of one Parquet row group. Bytes counts the columns in use, uncompressed.
 type rowGroup struct {
-	Rows  int
-	Bytes int64
+	Number, Rows int
+	Bytes        int64
 }
 
 const (

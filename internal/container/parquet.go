@@ -129,7 +129,7 @@ func (f *parquetFormat) scan(ctx context.Context, d *Dataset, s *shard) (err err
 			}
 			s.Labels = append(s.Labels, found...)
 		}
-		sized := rowGroup{Rows: rows}
+		sized := rowGroup{Number: number, Rows: rows}
 		for _, column := range columns {
 			sized.Bytes += min(max(file.Metadata().RowGroups[number].Columns[column.Index()].MetaData.TotalUncompressedSize, 0), maxShardBytes)
 		}
@@ -175,7 +175,7 @@ func (*parquetFormat) cut(s *shard) (blocks []block) {
 			s.cuts = append(s.cuts, min(at+rows, end))
 		}
 		s.strands = append(s.strands, strand{first: first, end: len(s.cuts) - 1})
-		// A cursor holds a page and the dictionary, which is about as large.
+		// A cursor holds a page, and while reading it also its compressed form.
 		held := min(group.Bytes, 2*max(pageBytes, pageRows*rowBytes))
 		blocks = append(blocks, block{samples: group.Rows, bytes: rowBytes * int64(group.Rows), chunkBytes: rows * rowBytes, cursorBytes: held, passes: 1})
 	}
@@ -211,8 +211,8 @@ func (f *parquetFormat) openCursor(d *Dataset, s *shard, strand int) (_ cursor, 
 		}
 		f.footers.Add(s, file)
 	}
-	group := slices.DeleteFunc(slices.Clone(file.RowGroups()), func(group parquet.RowGroup) bool { return group.NumRows() == 0 })[strand]
-	c := &parquetCursor{shard: s, columns: make([]*columnReader, len(d.config.Fields))}
+	group := s.Groups[strand].Number
+	c := &parquetCursor{shard: s, columns: make([]rowReader, len(d.config.Fields))}
 	first := s.cuts[s.strands[strand].first]
 	for i := range c.columns {
 		if i == d.config.Label && !slices.Contains(s.Labels[first:][:s.Groups[strand].Rows], noLabel) {
@@ -222,15 +222,27 @@ func (f *parquetFormat) openCursor(d *Dataset, s *shard, strand int) (_ cursor, 
 		if err != nil {
 			return nil, err
 		}
-		c.columns[i] = newColumnReader(column, group)
+		stored := &file.Metadata().RowGroups[group].Columns[column.Index()].MetaData
+		if blobs := newBlobReader(shardReader{d.life, s}, column, stored); blobs != nil {
+			c.columns[i] = blobs
+		} else {
+			c.columns[i] = newColumnReader(column, file.RowGroups()[group])
+		}
 	}
 	return c, nil
+}
+
+// rowReader reads one column of a row group.
+type rowReader interface {
+	// appendRow adds the next row's cell to a chunk.
+	appendRow(into *content) error
+	close()
 }
 
 // parquetCursor reads the rows of one row group. It has a reader for each field that needs one.
 type parquetCursor struct {
 	shard   *shard
-	columns []*columnReader
+	columns []rowReader
 }
 
 func (c *parquetCursor) read(number int, into *content) (err error) {
