@@ -53,6 +53,7 @@ func (l *Loader) withChanges(changes map[string]string) (*setup, error) {
 		return nil, fault.Errorf(InvalidPipeline, "a loader cannot change its source, seed, sharding or device; open another")
 	}
 	next.pipeline, next.streamed, next.process = l.setup.pipeline, l.setup.streamed, l.setup.process
+	next.watched, next.trace = l.setup.watched, l.setup.trace
 	next.device = l.config.Backend.Device()
 	return next, nil
 }

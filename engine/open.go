@@ -36,6 +36,7 @@ func (s *setup) open(ctx context.Context) (*Loader, error) {
 	if err != nil {
 		return nil, errors.Join(err, closeDataset(dataset))
 	}
+	loader.lifetime, loader.end = context.WithCancel(context.Background())
 	loader.fingerprints = s.fingerprint(dataset, sampler)
 	return loader, nil
 }
@@ -48,7 +49,7 @@ func (s *setup) openSource(ctx context.Context) (ops.Dataset, error) {
 }
 
 func (s *setup) load(dataset ops.Dataset, sampler *order.Sampler) (_ *Loader, err error) {
-	config := executor.Config{Plan: s.plan, Dataset: dataset, Sampler: sampler}
+	config := executor.Config{Plan: s.plan, Dataset: dataset, Sampler: sampler, Watched: s.watched, Trace: s.trace}
 	if config.Schedule, err = s.schedule(config.Sampler.EpochSize()); err != nil {
 		return nil, err
 	}

@@ -11,7 +11,9 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/latest"
 	"github.com/stoker-ml/stoker/internal/launch"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/ops"
@@ -26,6 +28,8 @@ type setup struct {
 	process     launch.Process
 	log         *slog.Logger
 	forceResume bool
+	trace       *meter.Trace
+	watched     *latest.Cell[Stats]
 	seeded      bool
 	// device is set if the choice has been made already.
 	device string
@@ -95,7 +99,7 @@ func (p *Pipeline) configure(options []Option) (*setup, error) {
 		return nil, err
 	}
 	own := *p.plan
-	s := &setup{plan: &own, process: process, log: slog.Default(), pipeline: p, options: options}
+	s := &setup{plan: &own, process: process, log: slog.Default(), watched: new(latest.Cell[Stats]), pipeline: p, options: options}
 	for _, option := range options {
 		err = cmp.Or(err, option(s))
 	}

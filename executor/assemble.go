@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stoker-ml/stoker/internal/jobs"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/tensor"
@@ -107,12 +108,14 @@ func (d *draft) cutIntoRuns() []run {
 }
 
 func (d *draft) fill(w *workspace, r run) {
-	start := time.Now()
+	w.clock.begin()
 	for slot := r.first; slot < r.end; slot++ {
 		d.make(w, slot, d.sampleAt(slot))
+		w.clock.lap(meter.Transfer)
+		w.clock.detailed = false
 	}
-	if r.first == 0 {
-		d.sampleNanos.Store(max(int64(time.Since(start))/int64(r.end), 1))
+	if elapsed := w.clock.end(); r.first == 0 {
+		d.sampleNanos.Store(max(int64(elapsed)/int64(r.end), 1))
 	}
 }
 

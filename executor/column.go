@@ -54,6 +54,9 @@ func (c *column) put(w *workspace, slot int) error {
 				return err
 			}
 			c.draft.assembly.Render(&w.scratch, at, c.number, cell.origin.pixels, cell.origin.rebase(&cell.recipe))
+			if w.rendersHere {
+				w.lapRender(part)
+			}
 		case c.arrays != nil:
 			(*c.arrays)[at].Set(w.flatten(part))
 		default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/codec"
 	"github.com/stoker-ml/stoker/internal/jobs"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/primitive"
@@ -81,12 +82,15 @@ func (w *workspace) decode(wanted []*plan.Value, canvas canvasFunc) error {
 		if w.held, err = w.memory.admit(w.ctx, int64(need)); err != nil {
 			return err
 		}
-		w.outgrown = w.held > 0
+		if w.outgrown = w.held > 0; w.outgrown {
+			w.clock.lap(meter.Memory)
+		}
 	}
 	for o := range w.openFiles {
 		if !o.window.Empty() {
 			o.pixels = canvas(&o.buffer, o.window.Dx(), o.window.Dy(), o.value.Planes())
-			if err := w.decodeWindow(o); err != nil {
+			err := w.decodeWindow(o)
+			if w.lap(o.value); err != nil {
 				return w.blame(o.value.Step.Spec.Name, err)
 			}
 		}
@@ -114,6 +118,7 @@ func (w *workspace) decodeWindow(o *origin) error {
 	}
 	file := seekindex.Hash(w.cells[o.value.Input.ID].array.Data)
 	options.Index = table.Find(w.sample.index, file, &o.index)
+	w.clock.countLookup(indexHits, options.Index != nil)
 	if err := o.decoder.Decode(o.pixels, o.window, options); err != nil {
 		return err
 	}

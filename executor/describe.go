@@ -6,6 +6,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/codec"
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/scene"
 	"github.com/stoker-ml/stoker/internal/tensor"
@@ -23,8 +24,10 @@ func (w *workspace) describe(value *plan.Value) error {
 	case plan.Read:
 		err := w.sample.dataset.Read(w.sample.index, value.ID, &c.array)
 		if err == nil {
+			w.clock.counted[bytesRead] += int64(len(c.array.Data))
 			w.adoptArray(value)
 		}
+		w.clock.lap(meter.Storage)
 		return w.blame(w.Plan.SourceName, err)
 	case plan.Followed:
 		return w.describe(value.Leader)
@@ -40,7 +43,9 @@ func (w *workspace) describe(value *plan.Value) error {
 	if err := w.describe(value.Input); err != nil {
 		return err
 	}
-	return w.runStep(value)
+	err := w.runStep(value)
+	w.lap(value)
+	return err
 }
 
 // runStep applies a value's operator to its input, which has been described.
@@ -99,6 +104,7 @@ func (w *workspace) transform(value *plan.Value) error {
 	var err error
 	if w.applies(step) {
 		err = step.Operator.(ops.Transform).Describe(&w.scene, &w.random)
+		recipe.Credit(w.meters.charged[step])
 	}
 	if size := recipe.Size(); err == nil && size.X*size.Y > codec.MaxPixels {
 		err = fault.OverLimit.Errorf("the result would be %s, and the limit is %d pixels", dimensions(size), codec.MaxPixels)

@@ -13,6 +13,8 @@ import (
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/jobs"
 	"github.com/stoker-ml/stoker/internal/kernel"
+	"github.com/stoker-ml/stoker/internal/latest"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/plan"
@@ -31,6 +33,9 @@ type Config struct {
 	Budget   plan.Budget
 	// Stored is the seek indexes that a scan left, or nil.
 	Stored *seekindex.Stored
+	// Watched receives the measurements a few times a second, and Trace each span of work. Either may be nil.
+	Watched *latest.Cell[meter.Stats]
+	Trace   *meter.Trace
 }
 
 // Executor owns the workers and what they learn about the data.
@@ -39,6 +44,10 @@ type Executor struct {
 	pool   *jobs.Pool[workspace]
 	draws  random.Stream
 	memory *memory
+	meters *meters
+	tuner  *tuner
+	// prefetched limits the batches between the workers and the trainer, and fetched those that are read ahead.
+	prefetched, fetched limit
 	// wanted is the values that outputs are made of.
 	wanted []*plan.Value
 	// spareArrays holds the memory of columns between batches.
@@ -46,6 +55,8 @@ type Executor struct {
 	// seeks and images are indexed by value: a table for each field of bytes, and one for each cache step.
 	seeks  []*seekindex.Table
 	images [][]atomic.Pointer[pixel.Image]
+	// rendersHere is true if the workers, not a device, carry out the passes.
+	rendersHere bool
 	// sampleNanos is the time that a sample took lately.
 	sampleNanos atomic.Int64
 }
@@ -54,40 +65,49 @@ type Executor struct {
 func New(config Config) (*Executor, error) {
 	values := config.Plan.Values
 	e := &Executor{
-		Config: config, draws: random.New(config.Plan.Settings.Seed, random.Augmenting), memory: newMemory(config.Budget),
+		Config: config, draws: random.New(config.Plan.Settings.Seed, random.Augmenting), memory: newMemory(config.Budget), meters: newMeters(config.Plan),
 		seeks: make([]*seekindex.Table, len(values)), images: make([][]atomic.Pointer[pixel.Image], len(values)),
 	}
 	e.wanted = slices.Clone(config.Plan.Texts)
 	for _, output := range config.Plan.Outputs {
 		e.wanted = append(e.wanted, output.Parts...)
 	}
-	for _, step := range config.Plan.Steps {
+	var err error
+	e.pool, err = jobs.NewPool(config.Budget.Workers, func(worker *jobs.Worker[workspace]) error {
+		worker.Scratch.attach(e, worker, int(e.meters.threads.Add(1)))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if cpu, isCPU := config.Backend.(*cpuBackend); isCPU {
+		cpu.inParallel, e.rendersHere = e.inParallel, true
+	}
+	e.tuner = newTuner(e)
+	e.makeCaches()
+	return e, nil
+}
+
+func (e *Executor) makeCaches() {
+	for _, step := range e.Plan.Steps {
 		for _, value := range step.Writes {
 			switch value.Role {
 			case plan.Decoded:
-				if config.Plan.Settings.SeekIndex && e.seeks[value.Input.ID] == nil {
-					e.seeks[value.Input.ID] = seekindex.NewTable(config.Dataset.Len(), config.Stored, e.memory.keep)
+				if e.Plan.Settings.SeekIndex && e.seeks[value.Input.ID] == nil {
+					e.seeks[value.Input.ID] = seekindex.NewTable(e.Dataset.Len(), e.Stored, e.memory.keep)
 				}
 			case plan.Cached:
-				if e.memory.keep(8 * int64(config.Dataset.Len())) {
-					e.images[value.ID] = make([]atomic.Pointer[pixel.Image], config.Dataset.Len())
+				if e.memory.keep(8 * int64(e.Dataset.Len())) {
+					e.images[value.ID] = make([]atomic.Pointer[pixel.Image], e.Dataset.Len())
 				}
 			}
 		}
 	}
-	var err error
-	e.pool, err = jobs.NewPool(config.Budget.Workers, func(worker *jobs.Worker[workspace]) error {
-		worker.Scratch.attach(e, worker)
-		return nil
-	})
-	if cpu, isCPU := config.Backend.(*cpuBackend); isCPU {
-		cpu.inParallel = e.inParallel
-	}
-	return e, err
 }
 
 // Close stops the workers. Every Stream must have been stopped.
 func (e *Executor) Close() error {
+	e.tuner.close()
 	if err := e.pool.Close(); !errors.Is(err, jobs.ErrClosed) {
 		return err
 	}
@@ -108,7 +128,11 @@ func await(ctx context.Context, job *jobs.Job[workspace]) error {
 func (e *Executor) inParallel(parts int, run func(scratch *kernel.Scratch, part int)) (err error) {
 	job, taken := e.pool.NewJob(), new(atomic.Int64)
 	task := func(worker *jobs.Worker[workspace]) error {
-		run(&worker.Scratch.scratch, int(taken.Add(1)-1))
+		w := &worker.Scratch
+		w.clock.begin()
+		run(&w.scratch, int(taken.Add(1)-1))
+		w.clock.lap(meter.Transfer)
+		w.clock.end()
 		return nil
 	}
 	for range parts {

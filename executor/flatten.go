@@ -3,8 +3,10 @@ package executor
 import (
 	"image"
 
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/plan"
+	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -36,6 +38,18 @@ func (w *workspace) decodeNow(value *plan.Value) error {
 	return w.decode([]*plan.Value{value}, (*pixel.Buffer).Image)
 }
 
+// lapRender charges the end of a rendering to the resampling that it fuses with, or else to the value's last step.
+func (w *workspace) lapRender(value *plan.Value) {
+	passes, _ := primitive.SplitStored(w.cells[value.ID].recipe.Passes)
+	if last := &passes[len(passes)-1]; last.Kind == primitive.KindResample && (last.Resample.X.Scales() || last.Resample.Y.Scales()) {
+		w.lapPass(last.Step)
+	} else if value.Role == plan.Decoded {
+		w.clock.lap(meter.Transfer)
+	} else {
+		w.lap(value)
+	}
+}
+
 // flatten returns a value as an array. An image's window must have been decoded.
 func (w *workspace) flatten(value *plan.Value) *tensor.Array {
 	c := &w.cells[value.ID]
@@ -44,6 +58,7 @@ func (w *workspace) flatten(value *plan.Value) *tensor.Array {
 		w.shape = value.AppendShape(w.shape[:0], c.recipe.Size())
 		c.flat.Reset(value.DType, w.shape...)
 		w.scratch.Render(c.flat.Data, c.origin.pixels, c.origin.rebase(&c.recipe), value.ImageStore())
+		w.lapRender(value)
 	case value.Kind == tensor.MaskKind:
 		count, height, width, size := c.array.Shape[0], c.array.Shape[1], c.array.Shape[2], c.recipe.Size()
 		c.flat.Reset(tensor.Uint8, count, size.Y, size.X)
@@ -64,7 +79,7 @@ func (w *workspace) describeCached(value *plan.Value) error {
 	if images != nil {
 		kept = images[w.sample.index].Load()
 	}
-	if kept == nil {
+	if w.clock.countLookup(cacheHits, kept != nil); kept == nil {
 		if err := w.describe(value.Input); err != nil {
 			return err
 		}
@@ -98,5 +113,6 @@ func (w *workspace) renderToKeep(value *plan.Value) (*pixel.Image, error) {
 			copy(kept.Row(channel, y), rendered.Row(channel, y))
 		}
 	}
+	w.lapRender(value)
 	return &kept, nil
 }

@@ -5,14 +5,13 @@ import (
 	"context"
 	"iter"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/stoker-ml/stoker/internal/advisor"
 	"github.com/stoker-ml/stoker/ops"
 )
 
 const (
-	// maxFetches bounds the fetches under way when samples are too small for memory to do so.
-	maxFetches = 32
+	// firstReadAhead bounds the fetches under way when samples are too small for memory to do so.
+	firstReadAhead = 32
 	// unknownCost stands in for the size of a sample that has not been read yet.
 	unknownCost = 256 << 10
 )
@@ -26,7 +25,7 @@ type fetch struct {
 
 // readAhead yields each job once its samples have been fetched, and meanwhile fetches those of the next.
 // It may end early if ctx does.
-func readAhead[Job any](ctx context.Context, e *Executor, jobs iter.Seq[Job], indicesOf func(Job) []int) iter.Seq2[Job, *fetch] {
+func readAhead[Job any](ctx context.Context, e *Executor, room *gate, jobs iter.Seq[Job], indicesOf func(Job) []int) iter.Seq2[Job, *fetch] {
 	fetcher, fetches := e.Dataset.(ops.Fetcher)
 	if !fetches {
 		return func(yield func(Job, *fetch) bool) {
@@ -40,20 +39,24 @@ func readAhead[Job any](ctx context.Context, e *Executor, jobs iter.Seq[Job], in
 	}
 	return func(yield func(Job, *fetch) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		queue, room := make(chan queued, maxFetches), semaphore.NewWeighted(max(e.Budget.ReadAhead, 1))
+		queue := make(chan queued, advisor.MaxReadAhead)
 		go func() {
 			defer close(queue)
 			for job := range jobs {
 				indices := indicesOf(job)
 				weight := e.fetchWeight(indices)
-				if room.Acquire(ctx, weight) != nil {
+				e.meters.awaitingFetchRoom.Add(1)
+				err := room.enter(ctx, weight)
+				if e.meters.awaitingFetchRoom.Add(-1); err != nil {
 					return
 				}
-				queue <- queued{job, startFetch(ctx, fetcher, indices, func() { room.Release(weight) })}
+				queue <- queued{job, e.startFetch(ctx, fetcher, indices, func() { room.leave(weight) })}
 			}
 		}()
 		for next := range queue {
-			if <-next.done; !yield(next.job, next.fetch) {
+			e.meters.awaitingFetch.Add(1)
+			<-next.done
+			if e.meters.awaitingFetch.Add(-1); !yield(next.job, next.fetch) {
 				break
 			}
 		}
@@ -70,13 +73,15 @@ func (e *Executor) fetchWeight(indices []int) (bytes int64) {
 	for _, index := range indices {
 		bytes += cmp.Or(e.Dataset.Cost(index), unknownCost)
 	}
-	return max(min(bytes, e.Budget.ReadAhead), 1)
+	return bytes
 }
 
-func startFetch(ctx context.Context, fetcher ops.Fetcher, indices []int, makeRoom func()) *fetch {
+func (e *Executor) startFetch(ctx context.Context, fetcher ops.Fetcher, indices []int, makeRoom func()) *fetch {
 	f := &fetch{done: make(chan struct{}), release: makeRoom}
 	go func() {
 		defer close(f.done)
+		e.meters.fetching.Add(1)
+		defer e.meters.fetching.Add(-1)
 		var release func()
 		if release, f.err = fetcher.Fetch(ctx, indices); f.err == nil {
 			f.release = func() {

@@ -21,7 +21,7 @@ const (
 // Scan carries every sample of the dataset up to its decoded pixels. It calls visit for each, in order,
 // with nil for a good one. Complete seek indexes go to indexes, which may be nil.
 func (e *Executor) Scan(ctx context.Context, indexes *seekindex.Writer, visit func(*fault.SampleError)) error {
-	for run, fetched := range readAhead(ctx, e, e.scanRuns, func(run []int) []int { return run }) {
+	for run, fetched := range readAhead(ctx, e, newGate(&e.fetched), e.scanRuns, func(run []int) []int { return run }) {
 		err := fetched.err
 		if err == nil {
 			err = e.scanRun(ctx, run, indexes, visit)

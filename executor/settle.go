@@ -24,6 +24,7 @@ type Batch struct {
 	Skipped []*fault.SampleError
 
 	weight, bytes int64
+	validRows     int
 }
 
 // skipBudget is the most samples that this rank may skip in an epoch. Unless the pipeline says
@@ -146,6 +147,9 @@ func (d *draft) chooseRows(batch *Batch) []int {
 		rows = append(rows, source)
 		batch.Indices = append(batch.Indices, int64(d.slots[source].index))
 		batch.Valid = append(batch.Valid, slot.err == nil && i < d.step.Samples)
+		if batch.Valid[len(rows)-1] {
+			batch.validRows++
+		}
 	}
 	return rows
 }

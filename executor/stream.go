@@ -1,14 +1,15 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/stoker-ml/stoker/internal/advisor"
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
@@ -19,10 +20,10 @@ import (
 type Stream struct {
 	executor *Executor
 	cancel   context.CancelFunc
-	// room bounds the batches between feed and Next, by number and by size.
-	room       *semaphore.Weighted
-	batchBytes atomic.Int64
-	ready      chan result
+	// room bounds the batches between feed and Next, and fetches those that are read ahead.
+	room, fetches *gate
+	batchBytes    atomic.Int64
+	ready         chan result
 	// receiving keeps Stop from taking a batch while Next waits, which would hand Next the one after it.
 	receiving sync.Mutex
 	// failure is the first error that a stage detected by itself.
@@ -48,14 +49,17 @@ type started struct {
 // Start begins to prepare batches.
 func (e *Executor) Start(from order.Position) *Stream {
 	ctx, cancel := context.WithCancel(context.Background())
+	deepest := max(e.Budget.Prefetch, advisor.MaxPrefetch)
 	s := &Stream{
 		executor: e, cancel: cancel,
-		room: semaphore.NewWeighted(e.Budget.Batches), ready: make(chan result, e.Budget.Prefetch+1),
+		room: newGate(&e.prefetched), fetches: newGate(&e.fetched), ready: make(chan result, deepest+1),
 	}
 	if e.Plan.SampleBytes() == tensor.Varies {
 		s.batchBytes.Store(e.Budget.Batches) // the first batch runs alone, and shows how large they are
 	}
-	drafts := make(chan started, e.Budget.Prefetch)
+	drafts := make(chan started, deepest)
+	e.meters.follow(s)
+	e.tuner.start()
 	go s.feed(ctx, from, drafts)
 	go s.collect(drafts)
 	return s
@@ -63,22 +67,25 @@ func (e *Executor) Start(from order.Position) *Stream {
 
 func (s *Stream) feed(ctx context.Context, at order.Position, drafts chan<- started) {
 	defer close(drafts)
-	budget := s.executor.Budget
-	for step, fetched := range readAhead(ctx, s.executor, s.executor.stepsFrom(at), s.executor.indicesOf) {
-		weight := min(max(s.batchBytes.Load(), budget.Batches/int64(budget.Prefetch)), budget.Batches)
-		if s.room.Acquire(ctx, weight) != nil {
+	e := s.executor
+	for step, fetched := range readAhead(ctx, e, s.fetches, e.stepsFrom(at), e.indicesOf) {
+		weight := cmp.Or(s.batchBytes.Load(), int64(e.Plan.SampleBytes()*step.Slots))
+		e.meters.awaitingRoom.Add(1)
+		err := s.room.enter(ctx, weight)
+		if e.meters.awaitingRoom.Add(-1); err != nil {
 			fetched.release()
 			return
 		}
 		next := started{step: step, err: fetched.err, release: fetched.release}
 		if next.err == nil {
-			next.draft, next.err = s.executor.startDraft(ctx, step)
+			next.draft, next.err = e.startDraft(ctx, step)
 		}
 		if next.err != nil {
 			drafts <- next
 			return
 		}
 		next.draft.weight = weight
+		e.meters.drafted.Add(1)
 		drafts <- next
 	}
 }
@@ -110,6 +117,7 @@ func (s *Stream) collect(drafts <-chan started) {
 		outcome := result{batch: &Batch{Step: next.step}, err: next.err}
 		if next.err == nil {
 			outcome.batch, outcome.err = next.draft.settle(skipped)
+			s.executor.meters.drafted.Add(-1)
 		}
 		next.release()
 		if outcome.err != nil && fault.ReasonOf(outcome.err) != fault.Interrupted {
@@ -136,6 +144,12 @@ func (s *Stream) collect(drafts <-chan started) {
 func (s *Stream) Next(ctx context.Context) (*Batch, []tensor.Tensor, error) {
 	s.receiving.Lock()
 	defer s.receiving.Unlock()
+	start := meter.Now()
+	s.executor.meters.awaitingBatch.Add(1)
+	defer func() {
+		s.executor.meters.awaitingBatch.Add(-1)
+		s.executor.Trace.Add(meter.Span{Name: "waiting for a batch", Thread: meter.TrainerThread, Start: start, End: meter.Now()})
+	}()
 	if ctx.Err() == nil {
 		select {
 		case next := <-s.ready:
@@ -150,18 +164,20 @@ func (s *Stream) receive(next result) (batch *Batch, outputs []tensor.Tensor, er
 	if next.batch == nil || fault.ReasonOf(next.err) == fault.Interrupted {
 		return nil, nil, ErrClosed
 	}
-	if next.err != nil {
-		return next.batch, nil, next.err
+	meters := s.executor.meters
+	if next.err == nil {
+		defer s.room.leave(next.batch.weight)
 	}
-	defer s.room.Release(next.batch.weight)
-	if next.batch.Delivery == nil {
-		return next.batch, nil, nil
+	if next.err == nil && next.batch.Delivery != nil {
+		meters.awaitingDevice.Add(1)
+		outputs, err = next.batch.Delivery.Wait()
+		if meters.awaitingDevice.Add(-1); err != nil {
+			next.batch.discard()
+			return nil, nil, err
+		}
 	}
-	if outputs, err = next.batch.Delivery.Wait(); err != nil {
-		next.batch.discard()
-		return nil, nil, err
-	}
-	return next.batch, outputs, nil
+	meters.received(next.batch)
+	return next.batch, outputs, next.err
 }
 
 // Stop ends the stream and drops what it had prepared. It may be called more than once,
@@ -173,6 +189,7 @@ func (s *Stream) Stop() {
 	for left := range s.ready {
 		left.batch.discard()
 	}
+	s.executor.meters.follow(nil)
 }
 
 // Failure returns the error that a stage had detected in the given epoch, though the trainer had not reached it.

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"time"
 
 	"github.com/stoker-ml/stoker/internal/codec"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/jobs"
 	"github.com/stoker-ml/stoker/internal/kernel"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/random"
 	"github.com/stoker-ml/stoker/internal/scene"
@@ -25,6 +28,7 @@ type workspace struct {
 	worker  *jobs.Worker[workspace]
 	cells   []cell
 	scratch kernel.Scratch
+	clock   clock
 	// helper decodes parts of another worker's image.
 	helper codec.Decoder
 	spread func(parts int, run func(int, *codec.Decoder))
@@ -67,10 +71,26 @@ type cell struct {
 	flat tensor.Array
 }
 
-func (w *workspace) attach(e *Executor, worker *jobs.Worker[workspace]) {
-	*w = workspace{Executor: e, worker: worker, cells: make([]cell, len(e.Plan.Values))}
-	w.spread = w.spreadOverPool
+func (w *workspace) attach(e *Executor, worker *jobs.Worker[workspace], thread int) {
+	w.Executor, w.worker = e, worker
+	w.clock = clock{meters: e.meters, trace: e.Trace, thread: thread, laps: make([]time.Duration, len(e.meters.names))}
+	w.dropBuffers()
 }
+
+func (w *workspace) dropBuffers() {
+	*w = workspace{Executor: w.Executor, worker: w.worker, clock: w.clock, cells: make([]cell, len(w.Plan.Values))}
+	w.spread, w.scratch.Lap = w.spreadOverPool, w.lapPass
+}
+
+// lap charges the time since the last lap to the step that makes a value.
+func (w *workspace) lap(value *plan.Value) {
+	if w.clock.detailed {
+		w.lapPass(w.meters.charged[value.Step])
+	}
+}
+
+// lapPass is lap for a pass's Step. Work that belongs to no step is the copy into the batch.
+func (w *workspace) lapPass(step int) { w.clock.lap(max(step, meter.Transfer)) }
 
 // prepare describes and decodes a sample, into memory that canvas provides. The caller must then call finish.
 func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFunc) error {
@@ -97,7 +117,7 @@ func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFun
 func (w *workspace) finish() {
 	held := w.held
 	if w.outgrown {
-		w.attach(w.Executor, w.worker)
+		w.dropBuffers()
 		runtime.GC() // otherwise the next large sample would pile its buffers on these
 	}
 	if held > 0 {

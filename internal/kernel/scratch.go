@@ -11,6 +11,9 @@ import (
 
 // Scratch is one worker's reusable memory. The zero value is ready.
 type Scratch struct {
+	// Lap, if set, is told the Step of each pass as it ends, but for the resamples that passes end with.
+	Lap func(step int)
+
 	passes  []primitive.Resample
 	x, y    primitive.Taps
 	results [2]pixel.Buffer // used in turn, so that one result can be the source of the next
@@ -57,14 +60,23 @@ func (s *Scratch) runToLastChain(source pixel.Image, passes []primitive.Pass) (p
 		if pass.Kind == primitive.KindResample {
 			continue
 		}
-		source, chain = s.resample(s.trim(source, passes[chain:i])), i+1
+		source = s.resample(s.trim(source, passes[chain:i]))
+		s.lap(passes[chain:i])
+		chain = i + 1
 		if source.Channels > 1 || pass.Kind != primitive.KindSaturation && pass.Kind != primitive.KindHue {
 			result := s.next(pass.Extent, source.Channels)
 			s.apply(result, source, pass)
 			source = result
+			s.lap(passes[i:chain])
 		}
 	}
 	return s.trim(source, passes[chain:])
+}
+
+func (s *Scratch) lap(ended []primitive.Pass) {
+	if s.Lap != nil && len(ended) > 0 {
+		s.Lap(ended[0].Step)
+	}
 }
 
 // apply runs a pass that does not resample.

@@ -18,6 +18,13 @@ type Backend interface {
 	Close() error
 }
 
+// Device is a Backend with stream workers, whose number the advisor may raise.
+type Device interface {
+	// Streams returns the number in use, and the most that there may be.
+	Streams() (count, most int)
+	SetStreams(count int) error
+}
+
 // BackendSpec is what a back end needs to know of a plan.
 type BackendSpec struct {
 	// Stores has an entry for each output. It is nil for an output that is not rendered from an image.

@@ -27,6 +27,8 @@ type Pass struct {
 	Kind Kind
 	// Extent is the size of the result, for every kind but KindResample.
 	Extent image.Point
+	// Step is whose time the pass counts as, or 0. It changes no pixel.
+	Step int
 
 	Resample Resample
 	Warp     Warp

@@ -126,6 +126,9 @@ func (r *Recipe) absorb(next *Resample, crops bool) bool {
 	if host.Kind != KindResample || !host.Resample.Absorb(next) {
 		return false
 	}
+	if next.X.Scales() || next.Y.Scales() {
+		host.Step = 0 // scaling is now most of its work
+	}
 	for i++; i < len(r.Passes); i++ {
 		r.Passes[i].Extent = host.Size()
 	}
@@ -141,4 +144,13 @@ func (r *Recipe) WorkingSet() int {
 		}
 	}
 	return 2 * largest
+}
+
+// Credit names the step that the passes added since the last call belong to.
+func (r *Recipe) Credit(step int) {
+	for i := range r.Passes {
+		if r.Passes[i].Step == 0 {
+			r.Passes[i].Step = step
+		}
+	}
 }

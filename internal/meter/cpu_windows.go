@@ -1,0 +1,15 @@
+package meter
+
+import (
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+// CPUTime is what the whole process has used.
+func CPUTime() time.Duration {
+	var created, exited, kernel, user windows.Filetime
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // a process may always ask about itself
+	ticks := func(t windows.Filetime) int64 { return int64(t.HighDateTime)<<32 | int64(t.LowDateTime) }
+	return time.Duration(ticks(kernel)+ticks(user)) * 100 * time.Nanosecond
+}
