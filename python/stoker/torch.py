@@ -4,6 +4,7 @@ import math
 
 import torch
 import torch.distributed
+from torch.utils.dlpack import from_dlpack
 
 import stoker
 
@@ -34,5 +35,5 @@ class Loader(stoker.Loader):
         return device
 
     def _wrap(self, tensor: stoker.Tensor) -> torch.Tensor:
-        shared = torch.from_dlpack(tensor)
+        shared = from_dlpack(tensor)
         return shared.clone() if shared.is_cuda and math.prod(tensor.shape) <= SMALL_TENSOR else shared
