@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -187,5 +188,122 @@ func TestDefinitionsKeepDollarSigns(t *testing.T) {
 	pipeline := get(engine.New(engine.Definition{Source: engine.Op("image_folder", engine.Keys{"root": root}), Outputs: []string{"label"}}))
 	if classes := open(t, pipeline).Classes(); !slices.Equal(classes, []string{"a"}) {
 		t.Errorf("got %q", classes)
+	}
+}
+
+func TestDefinitionsTakeOddValuesOrSayWhyNot(t *testing.T) {
+	define := func(name any, settings engine.Keys) (*engine.Pipeline, error) {
+		settings["name"] = name
+		return engine.New(engine.Definition{Settings: settings, Outputs: []string{"label"}})
+	}
+	for _, name := range []string{"\n\ta: b\n", "007", "null", "*a #b", "${a}"} {
+		wantEqual(t, "name", get(define(name, engine.Keys{})).Name(), name)
+	}
+	cycle := engine.Keys{}
+	cycle["again"] = cycle
+	for phrase, name := range map[string]any{"func()": func() {}, "contains itself": cycle, "UTF-8": "a\xff"} {
+		_, err := define(name, engine.Keys{})
+		wantReason(t, err, engine.InvalidPipeline, phrase)
+	}
+	_, err := define("a", engine.Keys{"source": engine.Op("external")})
+	wantReason(t, err, engine.InvalidPipeline, "not a setting")
+}
+
+func TestSetTellsAMixThatChangedFromOneThatDidNot(t *testing.T) {
+	loader := open(t, load(dataset(t, 2, 8), `
+params: {rows: 4, weight: 1}
+device: cpu
+batch_size: $rows
+source: {op: mix, sources: [{op: file_list, files: list.txt, weight: 1}, {op: file_list, files: list.txt, weight: $weight}]}
+outputs: [label]`))
+	must(loader.Set(engine.Set("rows", 1)))
+	wantEqual(t, "batches", loader.Len(), 4)
+	wantReason(t, loader.Set(engine.Set("weight", 2)), engine.InvalidPipeline, "source")
+}
+
+func TestProcessorsLeaveAnnotationsOut(t *testing.T) {
+	const graph = "{op: resize, size: [6, 6], in: image}]"
+	want := get(engine.Parse("{outputs: [image], graph: [{op: decode_image}, " + graph + "}"))
+	process := func(pipeline *engine.Pipeline) []byte {
+		processor := get(pipeline.Processor())
+		defer processor.Close()
+		return get(processor.Process(t.Context(), picture(1, 16))).Tensor("image").Data
+	}
+	for _, text := range []string{
+		`source: {op: paired_folders, images: ../testdata/segmentation/images, masks: ../testdata/segmentation/masks},
+		outputs: [image, mask], graph: [{op: decode_image}, {op: decode_mask, in: mask}, `,
+		`source: {op: coco, images: ../testdata/coco/train2017, annotations: ../testdata/coco/annotations/instances_train2017.json},
+		outputs: [image, boxes], graph: [{op: decode_image}, `,
+	} {
+		pipeline := get(engine.Parse("{device: cpu, batch_size: 1, " + text + graph + "}"))
+		before := get(pipeline.Explain())
+		wantEqual(t, "pixels", process(pipeline), process(want))
+		wantEqual(t, "the pipeline afterwards", get(pipeline.Explain()), before)
+	}
+}
+
+// streamThen yields some samples in each epoch, and then calls a function.
+func streamThen(count int, then func(context.Context)) engine.Option {
+	return engine.FromStream(func(ctx context.Context, epoch int) iter.Seq2[engine.Sample, error] {
+		return func(yield func(engine.Sample, error) bool) {
+			inMemory(slices.Repeat([][]byte{picture(1, 8)}, count)).stream(ctx, epoch)(yield)
+			then(ctx)
+		}
+	})
+}
+
+var inPairs = get(engine.Parse("{device: cpu, batch_size: 2, workers: 2, graph: [{op: decode_image}], outputs: [image, label]}"))
+
+func TestAStreamFeedsATrainerThatLocksItsThread(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for _, count := range []int{0, 4, 31} {
+		wantEqual(t, "samples", len(slices.Concat(epoch(t, open(t, inPairs, streamThen(count, func(context.Context) {})))...)), count)
+	}
+}
+
+func TestAStreamThatPanicsFailsAfterItsWholeBatches(t *testing.T) {
+	batches, err := tryEpoch(t, open(t, inPairs, streamThen(5, func(context.Context) { panic("oops") })))
+	wantReason(t, err, engine.Internal, "oops")
+	wantEqual(t, "batches", len(batches), 2)
+}
+
+func TestAStreamThatWaitsHoldsUpNoBatchAndIsNotEndedByClose(t *testing.T) {
+	for range 50 {
+		loader := open(t, inPairs, streamThen(5, func(ctx context.Context) { <-ctx.Done() }))
+		var closing sync.WaitGroup
+		var last error
+		for _, last = range loader.Epoch(t.Context()) {
+			if last == nil && loader.Position().Offset == 4 {
+				closing.Go(func() { must(loader.Close()) })
+			}
+		}
+		closing.Wait()
+		wantReason(t, last, engine.Interrupted)
+		wantEqual(t, "position", loader.Position(), engine.Position{Offset: 4, Step: 2})
+	}
+}
+
+func TestCancellingOutrunsAStreamThatIgnoresItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	stuck := make(chan struct{})
+	defer close(stuck)
+	var last error
+	for _, last = range open(t, inPairs, streamThen(0, func(context.Context) { cancel(); <-stuck })).Epoch(ctx) {
+	}
+	wantReason(t, last, engine.Interrupted)
+}
+
+func TestFieldsThatDoNotFitAreDescribed(t *testing.T) {
+	pipeline := get(engine.Parse("{device: cpu, source: {op: external, fields: {depth: {dtype: float32, shape: [-1, -1]}}}, outputs: [depth]}"))
+	for phrase, value := range map[string]any{
+		"missing": nil, "[]float64": []float64{1}, "shape [1]": []float32{1},
+		"0 bytes":  engine.Tensor{DType: "float32", Shape: []int{2, 2}},
+		"[-2, -2]": engine.Tensor{DType: "float32", Shape: []int{-2, -2}, Data: make([]byte, 16)},
+	} {
+		_, err := tryEpoch(t, open(t, pipeline, engine.FromStream(func(context.Context, int) iter.Seq2[engine.Sample, error] {
+			return func(yield func(engine.Sample, error) bool) { yield(engine.Sample{"depth": value}, nil) }
+		})))
+		wantReason(t, err, engine.InvalidPipeline, phrase)
 	}
 }

@@ -97,7 +97,7 @@ func describe(value any) string {
 	case isTensor:
 		return fmt.Sprintf("a Tensor of %s %v with %d bytes of Data", given.DType, given.Shape, len(given.Data))
 	case given.DType == "":
-		return fmt.Sprintf("of type %T, which engine.Samples does not allow", value)
+		return fmt.Sprintf("of type %T (not one that engine.Samples lists)", value)
 	}
 	return fmt.Sprintf("of type %T and shape %v", value, given.Shape)
 }

@@ -24,7 +24,11 @@ type Processor struct {
 //
 // A graph with random steps is refused unless Setting("seed", n) is given. Its draws then depend only on the seed and the input's bytes.
 func (p *Pipeline) Processor(options ...Option) (*Processor, error) {
-	s, err := p.configure(append([]Option{Device("cpu"), withoutSource}, options...))
+	own, err := parse(p.text, p.origin) // since ForInputs changes the plan
+	if err != nil {
+		return nil, err
+	}
+	s, err := own.configure(append([]Option{Device("cpu"), withoutSource}, options...))
 	if err != nil {
 		return nil, err
 	}

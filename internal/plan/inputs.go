@@ -8,10 +8,15 @@ import (
 )
 
 // ForInputs returns the part of the plan that needs only the source's first field of bytes.
+// It detaches annotations from the plan's images, so the plan must be the caller's alone.
 func (p *Plan) ForInputs(seeded bool) (*Plan, error) {
 	input := slices.IndexFunc(p.Values, func(v *Value) bool { return v.Role == Read && v.Kind == tensor.BytesKind })
 	needsMore := map[*Value]bool{}
 	for _, value := range p.Values {
+		value.Followers = slices.DeleteFunc(value.Followers, func(follower *Value) bool {
+			steersDraws := follower.Kind == tensor.BoxesKind && value.Step.Draws()
+			return needsMore[follower.Input] && !steersDraws
+		})
 		needsMore[value] = value.Role == Read && value.ID != input || slices.ContainsFunc(value.sources(), func(v *Value) bool { return needsMore[v] })
 	}
 	part := *p
