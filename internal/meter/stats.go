@@ -33,6 +33,8 @@ type Stats struct {
 	// Memory is the bytes in use, by pool.
 	Memory   map[string]int64 `json:"memory"`
 	Settings Settings         `json:"settings"`
+	// GPU is nil if batches stay on the CPU.
+	GPU *GPU `json:"gpu,omitempty"`
 }
 
 // Stage is one part of the way from storage to the trainer. The times of its threads add up.
