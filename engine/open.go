@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 
@@ -69,6 +70,9 @@ func (s *setup) load(dataset ops.Dataset, sampler *order.Sampler) (_ *Loader, er
 
 func (s *setup) budget(dataset ops.Dataset, samplerMemory int64) (plan.Budget, error) {
 	budget, err := s.plan.Budget(s.host(), dataset.Memory()+samplerMemory)
+	if _, blocked := dataset.(order.Blocked); blocked && err != nil {
+		return budget, fmt.Errorf("%w (the list includes the source's open blocks, which a lower interleave or shuffle_buffer shrinks)", err)
+	}
 	if _, fetches := dataset.(ops.Fetcher); fetches {
 		budget.SetAsideReadAhead()
 	}

@@ -12,7 +12,7 @@ type content struct {
 	cells []cell
 }
 
-func (c *content) size() int64 { return int64(cap(c.data)) + cellSize*int64(cap(c.cells)) }
+func (c *content) size() int64 { return int64(len(c.data)) + cellSize*int64(len(c.cells)) }
 
 type chunkKey struct {
 	shard  *shard
@@ -56,6 +56,8 @@ type openCursor struct {
 type limits struct {
 	idleBytes int64
 	cursors   int
+	// spareBytes is the largest buffer that is used again.
+	spareBytes int64
 	// chunksBehind is how many chunks are kept of those that a cursor passes on its way to a wanted one.
 	chunksBehind int
 	partsAhead   int
@@ -136,7 +138,14 @@ func (c *cache) rest(unused *chunk) {
 		oldest := c.idle.Front().Value.(*chunk)
 		c.wake(oldest)
 		delete(c.chunks, oldest.chunkKey)
-		c.spare.Put(oldest.content)
+		c.recycle(oldest.content)
+	}
+}
+
+// recycle drops an unusually large buffer, or in time every buffer would be as large.
+func (c *cache) recycle(unused *content) {
+	if int64(cap(unused.data)) <= c.limits.spareBytes {
+		c.spare.Put(unused)
 	}
 }
 
@@ -203,7 +212,7 @@ func (c *cache) publish(s *shard, strand *strand, number int, loaded *content) {
 		found = c.add(s, number)
 	}
 	if found == nil || found.loaded {
-		c.spare.Put(loaded)
+		c.recycle(loaded)
 		return
 	}
 	strand.wanted = slices.DeleteFunc(strand.wanted, func(wanted int) bool { return wanted == number })

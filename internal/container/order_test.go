@@ -165,3 +165,17 @@ func TestManyShardsNeedFewOpenFiles(t *testing.T) {
 		t.Errorf("%d files were open, then %d, and %d after closing", before, during, opened())
 	}
 }
+
+func TestAShuffleUnpacksEachShardOnce(t *testing.T) {
+	const laps = 4
+	folder, pattern := gzipRecords.shards(t, 50_000, 250, 250)
+	url, sent := serve(t, folder)
+	pipeline := gzipRecords.pipeline(t, url+pattern, fmt.Sprint("shuffle: true, shuffle_buffer: 3MB, epoch_size: ", laps*500))
+	loader := open(t, pipeline, engine.Setting("batch_size", 4))
+	sent.Store(0)
+	epoch(t, loader)
+	// Reading ahead adds part of another lap.
+	if passes := float64(sent.Load()) / (500 * 50_000); passes > laps+1.5 {
+		t.Errorf("%d laps read the data %.1f times", laps, passes)
+	}
+}

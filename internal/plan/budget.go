@@ -47,7 +47,7 @@ const (
 	// maxScratch keeps a worker from holding on to the buffers of a rare giant.
 	maxScratch = 256 << 20
 	// A worker gets through readAheadPerWorker in about the time that an object store takes to answer.
-	minReadAhead       = 96 << 20
+	minReadAhead       = 64 << 20
 	readAheadPerWorker = 32 << 20
 	mebibyte           = 1 << 20
 )
