@@ -81,7 +81,10 @@ func start(target server, text string) *call {
 		if delivered, ok := result.(delivery); ok {
 			c.arrays = delivered.Arrays
 		}
-		encoded, _ := json.Marshal(reply{result, failureOf(err), target.takeNotes()}) // plain values always encode
+		encoded, err := json.Marshal(reply{result, failureOf(err), target.takeNotes()})
+		if err != nil {
+			encoded, _ = json.Marshal(reply{Error: failureOf(err)}) // text always encodes
+		}
 		c.reply = C.CString(string(encoded))
 	}()
 	return c

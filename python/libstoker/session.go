@@ -79,6 +79,12 @@ func (s *session) serve(ctx context.Context, r *request) (any, error) {
 		return s.receive(r.Loop)
 	case "classes":
 		return s.loader.Classes(), nil
+	case "stats":
+		stats := s.loader.Stats()
+		return struct {
+			engine.Stats
+			Verdict engine.Verdict `json:"verdict"`
+		}{stats, stats.Verdict()}, nil
 	case "skipped":
 		return s.loader.Skipped(), nil
 	}

@@ -125,6 +125,10 @@ class Loader:
         """The number of bad samples that this loader has skipped."""
         return int(Call(self._session, "skipped").result)
 
+    def stats(self) -> dict[str, Any]:
+        """Each stage's measurements since the first epoch or the last `set`, and a "verdict" on the bottleneck."""
+        return dict(Call(self._session, "stats").result)
+
     def state_dict(self) -> dict[str, Any]:
         """The position after the last batch received, as plain values. Any rank's state restores all ranks."""
         return dict(json.loads(self._state))

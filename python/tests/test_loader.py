@@ -132,6 +132,15 @@ def test_a_bad_sample_is_raised_or_logged(tmp_path, caplog):
     assert record.levelno == logging.WARNING and "star/03.jpg" in record.getMessage()
 
 
+def test_stats_count_what_was_received():
+    loader = stoker.Loader(pipeline())
+    assert loader.stats()["samples"] == 0
+    list(loader)
+    stats = loader.stats()
+    assert (stats["batches"], stats["samples"]) == (6, 48)
+    assert stats["verdict"]["bottleneck"]
+
+
 def test_a_closed_loader_says_so():
     with stoker.Loader(pipeline()) as loader:
         batches = iter(loader)
