@@ -13,11 +13,11 @@ import (
 func TestEveryLayoutShardsAndResumes(t *testing.T) {
 	for _, l := range []layout{plainTar, gzippedTar, zstdTar, plainRecords, gzipRecords, plainParquet} {
 		for _, counts := range [][]int{{61}, {9, 0, 1, 30, 4, 17}} {
-			folder, pattern := l.shards(t, 20_000, counts...)
+			folder, pattern := l.shards(t, 12_000, counts...)
 			url, _ := serve(t, folder)
 			for where, root := range map[string]string{"local": folder, "remote": url} {
 				t.Run(fmt.Sprint(l.name, counts, where), func(t *testing.T) {
-					checkPromises(t, l.pipeline(t, root+pattern, "shuffle: true, shuffle_buffer: 400kB"), 61)
+					checkPromises(t, l.pipeline(t, root+pattern, "shuffle: true, shuffle_buffer: 250kB"), 61)
 				})
 			}
 		}
@@ -138,12 +138,12 @@ func peakHeap(t *testing.T, pipeline *engine.Pipeline) (peak int64) {
 }
 
 func TestMemoryIsFlatAtTenTimesTheData(t *testing.T) {
-	const size, count = 20_000, 400
+	const size, count = 10_000, 500
 	for _, l := range []layout{plainTar, gzippedTar, plainParquet} {
 		var peaks []int64
 		for _, scale := range []int{1, 10} {
 			folder, pattern := l.shards(t, size, scale*count) // for Parquet, one row group
-			peaks = append(peaks, peakHeap(t, l.pipeline(t, folder+pattern, "shuffle: true, shuffle_buffer: 1MB")))
+			peaks = append(peaks, peakHeap(t, l.pipeline(t, folder+pattern, "shuffle: true, shuffle_buffer: 300kB")))
 		}
 		if t.Logf("%s: %d bytes live, and then %d", l.name, peaks[0], peaks[1]); peaks[1]-peaks[0] > 9*count*size/20 {
 			t.Error("that grows by more than a twentieth of the added data")
