@@ -11,13 +11,15 @@ import (
 
 type (
 	// Stats is a loader's measurements, from its first epoch or its last Set. The difference of two is
-	// later.Since(earlier). The methods Rate, TrainerWait, WorkerLoad and Verdict interpret either.
+	// later.Since(earlier). The methods Rate, TrainerWait, WorkerLoad, CoreLoad, Share and Verdict interpret either.
 	Stats = meter.Stats
+	// Stage is the time that one part of the way from storage to the trainer was busy or waiting.
+	Stage = meter.Stage
 	// Verdict names the Bottleneck, with an Explanation, the rate to expect IfFixed, and Advice.
 	Verdict = meter.Verdict
 )
 
-// Stats reads the measurements. It never makes the pipeline wait.
+// Stats reads the measurements, also after Close.
 func (l *Loader) Stats() Stats {
 	l.mutex.Lock()
 	executor := l.executor
@@ -34,7 +36,7 @@ func (l *Loader) Watch(ctx context.Context) iter.Seq[Stats] {
 		defer context.AfterFunc(l.lifetime, cancel)()
 		setup, _ := l.current()
 		for stats := range setup.watched.Watch(ctx) {
-			if !yield(stats) {
+			if !yield(meter.Clone(stats)) {
 				return
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"github.com/stoker-ml/stoker/internal/meter"
 )
 
+const shortestSpan = 2 * time.Microsecond
+
 // clock is a worker's own measurements, which it adds to the meters after each task. To keep that cheap,
 // only the first sample of a task is timed step by step, and stands for the rest.
 type clock struct {
@@ -30,7 +32,7 @@ func (c *clock) lap(step int) {
 		return
 	}
 	now := meter.Now()
-	if c.trace != nil && now-c.last >= time.Microsecond {
+	if c.trace != nil && now-c.last >= shortestSpan {
 		c.spans = append(c.spans, meter.Span{Name: c.names[step], Thread: c.thread, Start: c.last, End: now})
 	}
 	c.laps[step], c.last = c.laps[step]+now-c.last, now
@@ -49,6 +51,9 @@ func (c *clock) end() time.Duration {
 		if count > 0 {
 			c.counts[counter].Add(count)
 		}
+	}
+	if !c.detailed && c.trace != nil && c.start+elapsed-c.last >= shortestSpan {
+		c.spans = append(c.spans, meter.Span{Name: "further samples", Thread: c.thread, Start: c.last, End: c.start + elapsed})
 	}
 	c.trace.Add(c.spans...)
 	clear(c.laps)

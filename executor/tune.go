@@ -15,7 +15,7 @@ import (
 const (
 	tick = 250 * time.Millisecond
 	// The advisor judges stretches of at least this many batches, since fewer say little about the rate.
-	reviewBatches = 8
+	reviewBatches = 10
 	// stale is the age past which advice no longer describes the run.
 	stale = 2 * time.Second
 )
@@ -44,18 +44,18 @@ type part[T comparable] struct {
 	apply   func(T) error
 }
 
-func (p *part[T]) set(value T) {
-	if p.apply(value) == nil {
+func (p *part[T]) set(value T) (took bool) {
+	if took = p.apply(value) == nil; took {
 		p.inForce.Store(&value)
 	}
+	return took
 }
 
 func (p *part[T]) get() T { return *p.inForce.Load() }
 
 func (p *part[T]) listen(ctx context.Context, updates *atomic.Int64) {
 	for value, at := range p.advice.Watch(ctx) {
-		if time.Since(at) < stale {
-			p.set(value)
+		if time.Since(at) < stale && p.set(value) {
 			updates.Add(1)
 		}
 	}
@@ -105,7 +105,7 @@ func newTuner(e *Executor) *tuner {
 	t.workers.set(start.Workers)
 	t.queues.set(start.Queues)
 	t.shares.set(start.Memory)
-	t.devices.set(start.Devices)
+	t.devices.inForce.Store(&start.Devices)
 	t.advisor = advisor.New(limits, start)
 	return t
 }

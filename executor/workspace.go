@@ -117,8 +117,10 @@ func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFun
 func (w *workspace) finish() {
 	held := w.held
 	if w.outgrown {
+		w.clock.lap(meter.Transfer)
 		w.dropBuffers()
 		runtime.GC() // otherwise the next large sample would pile its buffers on these
+		w.clock.lap(meter.Memory)
 	}
 	if held > 0 {
 		w.memory.dismiss(held)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,6 +26,7 @@ type run struct {
 	resume              []string
 	checkpointEvery     time.Duration
 	reportPath          string
+	metrics, tracePath  string
 	digest, forceResume bool
 
 	screen screen
@@ -52,6 +52,8 @@ func runCommand() *cobra.Command {
 	flags.StringArrayVar(&r.resume, "resume", nil, "start from the lowest position in this `FILE`; repeatable")
 	flags.BoolVar(&r.forceResume, "force-resume", false, "take a saved position even if the data, seed, sampling or graph differs")
 	flags.StringVar(&r.reportPath, "report", "", "write the outcome to `FILE` as JSON")
+	flags.StringVar(&r.metrics, "metrics", "", "serve Prometheus metrics at `ADDR`/metrics; a port alone means loopback")
+	flags.StringVar(&r.tracePath, "trace", "", "write what each worker did to `FILE`, for Perfetto")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		debug.SetGCPercent(garbagePercent)
 		err := r.execute(command.Context(), args[0])
@@ -75,6 +77,20 @@ func (r *run) execute(ctx context.Context, path string) (err error) {
 	}
 	// The first error is the true one: what fails while closing only follows from it.
 	defer func() { err = cmp.Or(err, r.loader.Close()) }()
+	if r.metrics != "" {
+		server, err := serveMetrics(r.metrics, r.loader, &r.screen)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+	}
+	if r.tracePath != "" {
+		trace, createErr := r.createTrace()
+		if createErr != nil {
+			return createErr
+		}
+		defer func() { err = cmp.Or(err, r.loader.WriteTrace(trace), trace.Close()) }()
+	}
 	r.report.begin(r.loader)
 	resumed, err := r.restore()
 	if err != nil {
@@ -92,6 +108,9 @@ func (r *run) execute(ctx context.Context, path string) (err error) {
 	}
 	if err := r.saver.start(r.loader); err != nil {
 		return err
+	}
+	if isTerminal(os.Stderr) && (!r.digest || !isTerminal(os.Stdout)) {
+		r.showLive(ctx)
 	}
 	for r.loader.Position().Epoch < r.epochs && !r.hasEnough() && err == nil {
 		err = r.runEpoch(ctx)
@@ -125,17 +144,49 @@ func (r *run) open(ctx context.Context, path string) (*engine.Loader, error) {
 	if r.forceResume {
 		options = append(options, engine.ForceResume())
 	}
+	if r.tracePath != "" {
+		options = append(options, engine.Trace())
+	}
 	return pipeline.Open(ctx, options...)
+}
+
+func (r *run) createTrace() (*os.File, error) {
+	path := r.tracePath
+	if rank, worldSize := r.loader.Rank(); worldSize > 1 {
+		path = fmt.Sprintf("%s.rank-%d", path, rank)
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, wrongCall("cannot write the trace: %w", err)
+	}
+	return file, nil
+}
+
+// liveReadings is how many of the loader's latest readings the live picture spans.
+const liveReadings = 8
+
+// showLive draws the bar, and keeps the picture below it up to date until the loader closes.
+func (r *run) showLive(ctx context.Context) {
+	r.screen.showBar("", 0, r.loader.Len(), "batches", func() string { return "" })
+	go func() {
+		var readings []engine.Stats
+		for stats := range r.loader.Watch(ctx) {
+			readings = append(readings[max(len(readings)-liveReadings, 0):], stats)
+			if recent := stats.Since(readings[0]); recent.Batches > 0 {
+				stats = recent
+			}
+			r.screen.below.Store("\n" + picture(stats, widthOf(os.Stderr)))
+		}
+	}()
 }
 
 func (r *run) hasEnough() bool { return r.maxBatches > 0 && r.report.Batches >= r.maxBatches }
 
 func (r *run) runEpoch(ctx context.Context) error {
 	epoch, start := r.loader.Position().Epoch, time.Now()
-	var samples atomic.Int64
-	r.screen.showBar(fmt.Sprintf("epoch %d/%d", epoch+1, r.epochs), r.loader.Len()-r.loader.Remaining(), r.loader.Len(), "batches",
-		func() string { return rate(samples.Load(), time.Since(start)) })
-	defer func() { r.report.addEpoch(epoch, int(samples.Load()), time.Since(start)) }()
+	samples := 0
+	r.screen.reuseBar(fmt.Sprintf("epoch %d/%d", epoch+1, r.epochs), r.loader.Len()-r.loader.Remaining())
+	defer func() { r.report.addEpoch(epoch, samples, time.Since(start)) }()
 	for batch, err := range r.loader.Epoch(ctx) {
 		for i := 0; i < len(r.sinks) && err == nil; i++ {
 			err = r.sinks[i](batch)
@@ -146,7 +197,7 @@ func (r *run) runEpoch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		samples.Add(int64(r.report.addBatch(batch)))
+		samples += r.report.addBatch(batch)
 		r.screen.advance()
 		if err := r.saver.advance(r.loader); err != nil || r.hasEnough() {
 			return err

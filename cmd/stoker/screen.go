@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -22,6 +23,9 @@ import (
 type screen struct {
 	progress *mpb.Progress
 	bar      *mpb.Bar
+	title    atomic.Value
+	// below is drawn under the bar. It holds lines that fit the terminal.
+	below atomic.Value
 }
 
 func (s *screen) printf(format string, args ...any) {
@@ -34,17 +38,41 @@ func (s *screen) printf(format string, args ...any) {
 
 // showBar replaces the bar by one for total steps of the given unit. Detail is called from another goroutine.
 func (s *screen) showBar(title string, done, total int, unit string, detail func() string) {
-	if s.hideBar(); !term.IsTerminal(int(os.Stderr.Fd())) {
+	if s.hideBar(); !isTerminal(os.Stderr) {
 		return
 	}
 	s.progress = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(40))
+	s.title.Store(title)
 	s.bar = s.progress.AddBar(int64(total)+1, // one more, so that hideBar always finds it unfinished
-		mpb.PrependDecorators(decor.Name(title+" ")),
+		mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return fmt.Sprint(s.title.Load(), " ") })),
+		mpb.BarBtmExtender(mpb.BarFillerFunc(func(out io.Writer, _ decor.Statistics) error {
+			lines, _ := s.below.Load().(string)
+			_, err := io.WriteString(out, lines)
+			return err
+		})),
 		mpb.AppendDecorators(decor.Any(func(now decor.Statistics) string {
 			return fmt.Sprintf("%d/%d %s  %s", now.Current, total, unit, detail())
 		})),
 	)
 	s.bar.SetCurrent(int64(done))
+}
+
+// reuseBar starts the bar again. Unlike showBar, it never waits for the terminal.
+func (s *screen) reuseBar(title string, done int) {
+	if s.bar != nil {
+		s.title.Store(title)
+		s.bar.SetCurrent(int64(done))
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// widthOf is the length at which lines for a file are broken.
+func widthOf(file *os.File) int {
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 {
+		return width - 1
+	}
+	return 100
 }
 
 func (s *screen) advance() {

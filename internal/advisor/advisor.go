@@ -2,8 +2,8 @@
 //
 // It starts from one worker for each core. It adds workers while they are busy but the cores are not, since
 // they are then waiting for storage; it deepens a queue while the trainer and the workers both wait; and it gives
-// cores back while the trainer is the slow side. Growth that does not pay is undone and not tried again, and the
-// thresholds for growing and for shrinking lie far apart, so a steady run gets no updates.
+// cores back while the trainer is the slow side. Growth that does not pay is undone and not tried again, and
+// neither is a cut that made the trainer wait, so a steady run gets no updates.
 package advisor
 
 import (
@@ -48,23 +48,24 @@ const (
 
 const (
 	// worthwhile is the gain in rate that keeps a growth.
-	worthwhile = 1.05
-	// Below slack, workers are cut to run at about twice that load.
-	slack = 0.3
-	// coresBusy is the share of the cores' time above which more workers would find no core.
-	coresBusy = 0.85
+	worthwhile = 1.03
+	// After patience reviews below slack, workers are cut to run at about twice that load.
+	slack    = 0.3
+	patience = 2
+	// Above fullLoad a deeper queue would gain nothing.
+	fullLoad = 0.95
 	// A growth that did not pay is tried again once the rate has moved this far, since the work must have changed.
 	changedWork = 1.5
 )
 
-// knob is one thing that can grow.
+// knob is one thing that can grow. They are tried in this order.
 type knob int
 
 const (
 	workers knob = iota
-	prefetch
 	readAhead
 	streams
+	prefetch
 	knobs
 )
 
@@ -76,6 +77,9 @@ type Advisor struct {
 	trial *trial
 	// refusedAt is the rate at which growing each knob failed to pay, or zero.
 	refusedAt [knobs]float64
+	// beforeCut is the number of workers before cores were given back, or zero. Fewest is what no cut goes below.
+	beforeCut, fewest int
+	slackReviews      int
 	// MemoryBound is true if the last review wanted to grow something and found no memory for it.
 	MemoryBound bool
 }
@@ -87,64 +91,77 @@ type trial struct {
 }
 
 // New returns an advisor for a run that starts with the given settings.
-func New(limits Limits, start Advice) *Advisor { return &Advisor{limits: limits, start: start} }
+func New(limits Limits, start Advice) *Advisor {
+	return &Advisor{limits: limits, start: start, fewest: 1}
+}
 
 // Review takes the measurements of a stretch that ran with the present settings, and the bytes that the caches hold.
 func (a *Advisor) Review(stats meter.Stats, present Advice, cached int64) Advice {
 	last := a.trial
 	a.trial, a.MemoryBound = nil, false
-	starved := stats.TrainerWait() >= meter.Starved
-	if last != nil && starved && stats.Rate() < last.rate*worthwhile {
+	if stats.TrainerWait() < meter.Starved {
+		return a.giveBack(stats, present)
+	}
+	a.slackReviews = 0
+	if last != nil && stats.Rate() < last.rate*worthwhile {
 		a.refusedAt[last.knob] = last.rate
 		return last.before
 	}
-	if !starved {
-		return a.giveBack(stats, present)
+	if a.beforeCut > 0 {
+		if next := a.withWorkers(present, a.beforeCut); next.Memory.Caches >= min(cached, present.Memory.Caches) {
+			a.fewest, a.beforeCut = min(2*present.Workers.Count, a.beforeCut), 0
+			return next
+		}
 	}
-	knob, next := a.grow(stats, present)
-	if refused := a.refusedAt[knob]; next == present || refused > 0 && max(stats.Rate()/refused, refused/stats.Rate()) < changedWork {
-		return present
-	}
-	if next.Memory.Caches < cached {
-		a.MemoryBound = true
-		return present
-	}
-	if next.Workers.Count > a.limits.Cores || knob != workers { // taking back its own cores needs no proof
-		a.trial = &trial{knob, present, stats.Rate()}
-	}
-	return next
-}
-
-func (a *Advisor) giveBack(stats meter.Stats, present Advice) Advice {
-	if load := stats.WorkerLoad(); !a.limits.FixedWorkers && load < slack {
-		return a.withWorkers(present, max(int(math.Ceil(float64(present.Workers.Count)*load/(2*slack))), 1))
+	for knob := range knobs {
+		next, refused := a.grow(knob, stats, present, cached), a.refusedAt[knob]
+		switch {
+		case next == present, refused > 0 && max(stats.Rate()/refused, refused/stats.Rate()) < changedWork:
+		case next.Memory.Caches < cached:
+			a.MemoryBound = true
+		default:
+			a.trial = &trial{knob, present, stats.Rate()}
+			return next
+		}
 	}
 	return present
 }
 
-// grow picks what keeps the trainer waiting, and enlarges it.
-func (a *Advisor) grow(stats meter.Stats, present Advice) (knob, Advice) {
-	count, cpu := present.Workers.Count, stats.CPUSeconds/stats.Seconds/float64(a.limits.Cores)
-	switch {
-	case count < a.start.Workers.Count:
-		return workers, a.withWorkers(present, a.start.Workers.Count)
-	case cpu >= coresBusy && stats.WorkerLoad() >= meter.Saturated:
-	case stats.WorkerLoad() >= meter.Saturated:
-		if !a.limits.FixedWorkers {
-			wanted := math.Ceil(float64(count) * min(1.25/cpu, 4))
-			return workers, a.withWorkers(present, min(int(wanted), maxPerCore*a.limits.Cores))
-		}
-	case stats.Workers.WaitingForInput > stats.Workers.WaitingForRoom:
-		present.Memory.Caches -= present.Memory.ReadAhead
-		present.Memory.ReadAhead, present.Queues.ReadAhead = 2*present.Memory.ReadAhead, min(2*present.Queues.ReadAhead, MaxReadAhead)
-		return readAhead, present
-	case stats.Device.Busy > stats.Trainer.WaitingForInput/2 && present.Devices.Streams < a.limits.MaxStreams:
-		present.Devices.Streams++
-		return streams, present
-	default:
-		return prefetch, a.withPrefetch(present, present.Queues.Prefetch+max(present.Queues.Prefetch/2, 1))
+func (a *Advisor) giveBack(stats meter.Stats, present Advice) Advice {
+	count, load := present.Workers.Count, stats.WorkerLoad()
+	if a.slackReviews++; load >= slack {
+		a.slackReviews = 0
 	}
-	return workers, present
+	enough := max(int(math.Ceil(float64(count)*load/(2*slack))), a.fewest)
+	if a.limits.FixedWorkers || a.slackReviews < patience || enough >= count {
+		return present
+	}
+	a.beforeCut, a.slackReviews = max(a.beforeCut, count), 0
+	return a.withWorkers(present, enough)
+}
+
+// grow enlarges one thing, if that is what could be keeping the trainer waiting.
+func (a *Advisor) grow(which knob, stats meter.Stats, advice Advice, cached int64) Advice {
+	idle := stats.WorkerLoad() < fullLoad && stats.CoreLoad() < fullLoad
+	forInput := stats.Workers.WaitingForInput > stats.Workers.WaitingForRoom
+	switch {
+	case which == workers && !a.limits.FixedWorkers &&
+		stats.WorkerLoad() >= meter.Saturated && stats.CoreLoad() < meter.CoresFull && stats.Share(meter.Memory) < meter.Crowded:
+		count := advice.Workers.Count
+		wanted := min(int(math.Ceil(float64(count)*min(1.25/stats.CoreLoad(), 4))), maxPerCore*a.limits.Cores)
+		for wanted > count+1 && a.withWorkers(advice, wanted).Memory.Caches < cached {
+			wanted--
+		}
+		return a.withWorkers(advice, wanted)
+	case which == readAhead && idle && forInput:
+		advice.Memory.Caches -= advice.Memory.ReadAhead
+		advice.Memory.ReadAhead, advice.Queues.ReadAhead = 2*advice.Memory.ReadAhead, min(2*advice.Queues.ReadAhead, MaxReadAhead)
+	case which == streams && idle && stats.Device.Busy > stats.Trainer.WaitingForInput/2:
+		advice.Devices.Streams = min(advice.Devices.Streams+1, a.limits.MaxStreams)
+	case which == prefetch && idle && !forInput:
+		return a.withPrefetch(advice, advice.Queues.Prefetch+max(advice.Queues.Prefetch/2, 1))
+	}
+	return advice
 }
 
 // withWorkers also makes sure that enough samples are under way to occupy them.

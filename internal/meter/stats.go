@@ -22,7 +22,8 @@ type Stats struct {
 
 	ReadAhead Stage `json:"read_ahead"`
 	Workers   Stage `json:"workers"`
-	Device    Stage `json:"device"`
+	// Device.Busy is the part of its work that the trainer had to wait for.
+	Device Stage `json:"device"`
 	// Trainer.WaitingForInput is the time that the loader has cost it.
 	Trainer Stage `json:"trainer"`
 	// Steps divides the workers' busy time. The first three are always storage, memory and transfer.
@@ -85,7 +86,7 @@ type Settings struct {
 
 // Since is what happened between an earlier measurement and this one.
 func (s Stats) Since(earlier Stats) Stats {
-	if earlier.Seconds > s.Seconds || len(earlier.Steps) != len(s.Steps) {
+	if earlier.Seconds > s.Seconds || earlier.Batches > s.Batches || len(earlier.Steps) != len(s.Steps) {
 		return s // the measurements have started afresh
 	}
 	s.Seconds, s.CPUSeconds = s.Seconds-earlier.Seconds, s.CPUSeconds-earlier.CPUSeconds
@@ -93,13 +94,19 @@ func (s Stats) Since(earlier Stats) Stats {
 	s.ReadAhead, s.Workers = s.ReadAhead.since(earlier.ReadAhead), s.Workers.since(earlier.Workers)
 	s.Device, s.Trainer = s.Device.since(earlier.Device), s.Trainer.since(earlier.Trainer)
 	s.SeekIndex, s.Cache = s.SeekIndex.since(earlier.SeekIndex), s.Cache.since(earlier.Cache)
-	s.Steps, s.Skipped = slices.Clone(s.Steps), maps.Clone(s.Skipped)
+	s = Clone(s)
 	for i := range s.Steps {
 		s.Steps[i].Seconds -= earlier.Steps[i].Seconds
 	}
 	for class := range s.Skipped {
 		s.Skipped[class] -= earlier.Skipped[class]
 	}
+	return s
+}
+
+// Clone returns measurements whose maps and steps may be changed.
+func Clone(s Stats) Stats {
+	s.Steps, s.Skipped, s.Memory = slices.Clone(s.Steps), maps.Clone(s.Skipped), maps.Clone(s.Memory)
 	return s
 }
 
@@ -121,6 +128,12 @@ func (s Stats) TrainerWait() float64 { return ratio(s.Trainer.WaitingForInput, s
 func (s Stats) WorkerLoad() float64 {
 	return ratio(s.Workers.Busy, s.Workers.Busy+s.Workers.WaitingForInput+s.Workers.WaitingForRoom)
 }
+
+// CoreLoad is the share of this rank's cores that the process used.
+func (s Stats) CoreLoad() float64 { return ratio(s.CPUSeconds, s.Seconds*float64(s.Settings.Cores)) }
+
+// Share is a step's part of the workers' busy time.
+func (s Stats) Share(step int) float64 { return ratio(s.Steps[step].Seconds, s.Workers.Busy) }
 
 func ratio(a, b float64) float64 {
 	if b <= 0 {

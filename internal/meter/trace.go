@@ -42,7 +42,8 @@ func (t *Trace) Add(spans ...Span) {
 // Write writes the Trace Event Format, which Perfetto reads.
 func (t *Trace) Write(out io.Writer) error {
 	t.mutex.Lock()
-	defer t.mutex.Unlock()
+	spans := t.spans // they are only appended to, so a slow writer need not hold up the workers
+	t.mutex.Unlock()
 	type event struct {
 		Name     string            `json:"name"`
 		Phase    string            `json:"ph"`
@@ -60,7 +61,7 @@ func (t *Trace) Write(out io.Writer) error {
 		separator, err = ",", cmp.Or(err, json.NewEncoder(buffered).Encode(e))
 	}
 	emit(event{Name: "process_name", Phase: "M", Args: map[string]string{"name": "stoker"}})
-	for _, span := range t.spans {
+	for _, span := range spans {
 		if !named[span.Thread] {
 			name := fmt.Sprint("worker ", span.Thread)
 			if named[span.Thread] = true; span.Thread == TrainerThread {

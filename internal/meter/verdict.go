@@ -1,10 +1,8 @@
 package meter
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -23,6 +21,10 @@ const (
 	Starved = 0.03
 	// Saturated is the load above which workers have no time to spare.
 	Saturated = 0.8
+	// CoresFull is the load above which another worker would find no core.
+	CoresFull = 0.92
+	// Crowded is the share of the workers' time that waiting for memory may take before it counts as the cause.
+	Crowded = 0.2
 )
 
 // Verdict judges a stretch of a run. Use Since to leave out its start.
@@ -38,45 +40,80 @@ func (s Stats) Verdict() Verdict {
 	return verdict
 }
 
+const noStep = -1
+
 func (s Stats) judge() Verdict {
-	// flatOut is the rate at which workers would get through some of their present work, if they never waited.
-	flatOut := func(work float64) float64 {
-		return float64(s.Samples*int64(max(s.Settings.Workers, s.Settings.Cores))) / max(work, s.Workers.Busy/100, 1e-9)
-	}
-	idle, busiest := s.WorkerLoad() < Saturated, slices.MaxFunc(s.Steps, func(a, b Step) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	idle, busiest, everyCore := s.WorkerLoad() < Saturated, s.busiestStep(), max(s.Settings.Workers, s.Settings.Cores)
 	switch {
 	case s.TrainerWait() < Starved:
 		return Verdict{"trainer", fmt.Sprintf("The trainer is the slow side: it waits for data %s of the time.", percent(s.TrainerWait())),
-			flatOut(s.Workers.Busy), "The loader needs no change."}
-	case s.Settings.MemoryBound && (idle || s.Settings.Workers < s.Settings.Cores), ratio(s.Steps[Memory].Seconds, s.Workers.Busy) > 1-Saturated:
-		return Verdict{"memory", "There is too little memory to keep the workers busy.",
-			flatOut(s.Workers.Busy - s.Steps[Memory].Seconds), fmt.Sprintf("Try memory_limit: %dMiB, or a smaller batch_size.", 4*s.Settings.MemoryLimit>>20)}
+			s.rateWithout(noStep, everyCore), "The loader needs no change."}
 	case idle && s.Workers.WaitingForInput > s.Workers.WaitingForRoom:
 		return Verdict{"storage", fmt.Sprintf("Storage is the bottleneck: the workers wait for data %s of the time.", percent(1-s.WorkerLoad())),
-			flatOut(s.Workers.Busy), storageAdvice}
+			s.rateWithout(Storage, s.Settings.Workers), storageAdvice}
 	case idle && s.Device.Busy > s.Trainer.WaitingForInput/2:
-		return Verdict{"transfer", "The transfer to the device is the bottleneck.", flatOut(s.Workers.Busy), transferAdvice}
+		return Verdict{"transfer", "The transfer to the device is the bottleneck.", s.rateWithout(noStep, s.Settings.Workers), transferAdvice}
+	case s.Settings.MemoryBound && (idle || s.Settings.Workers < s.Settings.Cores), s.Share(Memory) > Crowded, busiest == Memory:
+		return Verdict{"memory", "There is too little memory to keep the cores busy.",
+			s.rateWithout(Memory, everyCore), fmt.Sprintf("Try memory_limit: %dMiB, or a smaller batch_size.", 4*s.Settings.MemoryLimit>>20)}
 	}
-	verdict := Verdict{Bottleneck: busiest.Name, IfFixed: s.Rate() * s.Workers.Busy / max(s.Workers.Busy-busiest.Seconds, s.Workers.Busy/100)}
+	return s.blame(busiest)
+}
+
+func (s Stats) blame(step int) Verdict {
+	verdict := Verdict{Bottleneck: s.Steps[step].Name, IfFixed: s.rateWithout(step, s.Settings.Workers)}
 	var subject string
 	switch {
-	case busiest.Name == FixedSteps[Storage]:
+	case step == Storage:
 		subject, verdict.Advice = "Storage", storageAdvice
-	case busiest.Name == FixedSteps[Transfer]:
+	case step == Transfer:
 		subject, verdict.Advice = "The transfer into batches", transferAdvice
-	case strings.HasPrefix(busiest.Name, "decode_"):
+	case strings.HasPrefix(verdict.Bottleneck, "decode_"):
 		subject, verdict.Advice = "Decoding", "Try more cores, or a cache step. For JPEG, run stoker scan first, and set reduce_to if the files are much larger than the output."
 	default:
-		subject, verdict.Advice = "The step "+busiest.Name, "Try more cores, device: cuda, or moving the step after a crop or before a cache step."
+		subject, verdict.Advice = "The step "+verdict.Bottleneck, "Try more cores, or moving the step after a crop or before a cache step."
 	}
-	verdict.Explanation = fmt.Sprintf("%s is the bottleneck: it takes %s of the workers' time.", subject, percent(ratio(busiest.Seconds, s.Workers.Busy)))
-	if idle {
+	verdict.Explanation = fmt.Sprintf("%s is the bottleneck: it takes %s of the workers' time.", subject, percent(s.Share(step)))
+	if s.WorkerLoad() < Saturated {
 		verdict.Advice = fmt.Sprintf("The workers are idle %s of the time; try prefetch: %d.", percent(1-s.WorkerLoad()), 2*s.Settings.Prefetch)
 	} else if s.Settings.Workers < s.Settings.Cores {
 		verdict.Advice = fmt.Sprintf("Try workers: %d.", s.Settings.Cores)
 	}
 	return verdict
 }
+
+// busiestStep leaves out storage if extra workers already hide it, since what they wait for then is a core.
+func (s Stats) busiestStep() int {
+	busiest := Storage
+	if s.Settings.Workers > s.Settings.Cores && s.CoreLoad() >= CoresFull {
+		busiest = Memory
+	}
+	for step := busiest; step < len(s.Steps); step++ {
+		if s.Steps[step].Seconds > s.Steps[busiest].Seconds {
+			busiest = step
+		}
+	}
+	return busiest
+}
+
+// rateWithout is the rate of workers that never idle, if one step cost nothing. Waiting is shared among
+// all of them, and computing only among those that have a core.
+func (s Stats) rateWithout(free, workers int) float64 {
+	var all, computing float64
+	for i, step := range s.Steps {
+		if i == free {
+			continue
+		}
+		if all += step.Seconds; i >= Transfer {
+			computing += step.Seconds
+		}
+	}
+	seconds := max(all/float64(workers), min(computing, s.CPUSeconds)/float64(s.Settings.Cores), s.Seconds/maxGain)
+	return float64(s.Samples) / seconds
+}
+
+// maxGain is as far as the measurements can be stretched.
+const maxGain = 100
 
 const (
 	storageAdvice  = "Try a faster disk, a local copy, or shards in place of single files. Leave workers on auto, which adds more while they wait."
