@@ -39,6 +39,8 @@ type blobReader struct {
 	places []int32
 }
 
+const olderDictionary = format.PlainDictionary //nolint:staticcheck // files of version 1 use it
+
 // pageBuffers recycles the memory of pages.
 var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -47,7 +49,7 @@ var errMalformedPage = errors.New("the page is malformed")
 // newBlobReader returns nil for a column of another type or encoding.
 func newBlobReader(file io.ReaderAt, column *parquet.Column, stored *format.ColumnMetaData) *blobReader {
 	for _, encoding := range stored.Encoding {
-		if !slices.Contains([]format.Encoding{format.Plain, format.PlainDictionary, format.RLEDictionary, format.RLE}, encoding) {
+		if !slices.Contains([]format.Encoding{format.Plain, olderDictionary, format.RLEDictionary, format.RLE}, encoding) {
 			return nil
 		}
 	}
@@ -190,7 +192,7 @@ func (r *blobReader) beginPage(rows int, levels, data []byte, encoding format.En
 	switch encoding {
 	case format.Plain:
 		return nil
-	case format.PlainDictionary, format.RLEDictionary:
+	case olderDictionary, format.RLEDictionary:
 		if r.places, err = parquet.RLEDictionary.DecodeInt32([]int32{}, data); err != nil || r.entries != nil {
 			return err
 		}
