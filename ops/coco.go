@@ -24,8 +24,8 @@ func init() {
 type cocoSource struct {
 	Images      params.Path `param:"images" required:"true" doc:"the folder where each file_name starts"`
 	Annotations params.Path `param:"annotations" required:"true" doc:"the JSON file, such as instances_train2017.json"`
-	Labels      string      `param:"labels" default:"ids" enum:"ids,from_0,from_1" doc:"the categories' own ids, or their places in order of id, counted from 0 or from 1"`
-	Crowds      bool        `param:"crowds" default:"true" doc:"keep the objects marked iscrowd"`
+	Labels      string      `param:"labels" decides:"true" default:"ids" enum:"ids,from_0,from_1" doc:"the categories' own ids, or their places in order of id, counted from 0 or from 1"`
+	Crowds      bool        `param:"crowds" decides:"true" default:"true" doc:"keep the objects marked iscrowd"`
 	SkipEmpty   bool        `param:"skip_empty" default:"false" doc:"leave out the images that have no objects"`
 }
 

@@ -13,7 +13,7 @@ import (
 // containerSource is the parameters that the sources of packed samples share.
 type containerSource struct {
 	Files         []params.Path `param:"files" required:"true" doc:"the shards: paths or URLs, with wildcards or ranges such as {000..127}"`
-	Declared      fieldList     `param:"fields" accepts:"a mapping from each field's name to where it is stored, or to from, kind, key, dtype and shape" doc:"what each sample has; by default an image's bytes as data, and label"`
+	Declared      fieldList     `param:"fields" decides:"true" accepts:"a mapping from each field's name to where it is stored, or to from, kind, key, dtype and shape" doc:"what each sample has; by default an image's bytes as data, and label"`
 	Classes       []string      `param:"classes" doc:"the class names in label order; by default those in the files, or the sorted labels if they are text"`
 	Index         params.Path   `param:"index" doc:"a file that stoker scan writes, and that saves every host its first pass over the shards"`
 	Interleave    int           `param:"interleave" default:"auto" min:"1" max:"4096" doc:"how many blocks a shuffle reads side by side, where data is compressed, remote or Parquet"`

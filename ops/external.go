@@ -16,7 +16,7 @@ func init() {
 
 // External declares the fields of samples that the caller supplies.
 type External struct {
-	Declared fieldList `param:"fields" default:"{data: {}, label: {}}" accepts:"a mapping from names, each to {kind, dtype, shape}" doc:"what each sample has"`
+	Declared fieldList `param:"fields" decides:"true" default:"{data: {}, label: {}}" accepts:"a mapping from names, each to {kind, dtype, shape}" doc:"what each sample has"`
 }
 
 // Fields names what each sample has.

@@ -9,20 +9,18 @@ import (
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/manifest"
-	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/storage"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 // manifestParams is the parameters of a file_list that has named columns.
 type manifestParams struct {
-	Declared     fieldList   `param:"fields" accepts:"a mapping from names, each to a column or to {from, kind, key, dtype, shape}" doc:"the columns to read; by default data from path, and label"`
-	Classes      []string    `param:"classes" doc:"the class names in label order; by default the sorted names in the label's column"`
-	ClassesFile  params.Path `param:"classes_file" doc:"a file with those names, one to a line, as stoker classes prints them"`
-	Separator    string      `param:"separator" doc:"what stands between several labels in one cell; by default a comma, a semicolon or a vertical bar"`
-	Header       []string    `param:"header" doc:"the names of the columns, for a table that has no header row"`
-	Quoted       bool        `param:"quoted" default:"true" doc:"false takes a table's quotation marks for ordinary characters"`
-	DecimalComma bool        `param:"decimal_comma" default:"false" doc:"real numbers are written like 0,5"`
+	Declared fieldList `param:"fields" decides:"true" accepts:"a mapping from names, each to a column or to {from, kind, key, dtype, shape}" doc:"the columns to read; by default data from path, and label"`
+	classList
+	Separator    string   `param:"separator" doc:"what stands between several labels in one cell; by default a comma, a semicolon or a vertical bar"`
+	Header       []string `param:"header" doc:"the names of the columns, for a table that has no header row"`
+	Quoted       bool     `param:"quoted" default:"true" doc:"false takes a table's quotation marks for ordinary characters"`
+	DecimalComma bool     `param:"decimal_comma" default:"false" doc:"real numbers are written like 0,5"`
 }
 
 // usualColumns is where a field is looked for if its declaration does not say.
@@ -32,8 +30,8 @@ var usualColumns = map[string][]string{
 }
 
 func (o *manifestParams) checkFields() error {
-	if o.Classes != nil && o.ClassesFile != "" {
-		return &Mistake{Param: "classes_file", Message: "classes and classes_file are both given", Suggestion: "keep one of them"}
+	if err := o.classList.Check(); err != nil {
+		return err
 	}
 	if o.Declared == nil {
 		o.Declared = fieldList{
@@ -107,23 +105,6 @@ func (o *manifestParams) openManifest(ctx context.Context, list, root string, fo
 		b.held += binding.Into.Memory()
 	}
 	return readingAhead(b, b.files...), nil
-}
-
-func (o *manifestParams) givenClasses() (names []string, err error) {
-	if names = o.Classes; o.ClassesFile != "" {
-		var text files.Text
-		text, err = files.ReadText(string(o.ClassesFile))
-		for line := range text.Lines() {
-			names = append(names, line.Text)
-		}
-	}
-	sorted := slices.Sorted(slices.Values(names))
-	for i := 1; i < len(sorted); i++ {
-		if sorted[i] == sorted[i-1] {
-			return nil, fault.Errorf(fault.InvalidPipeline, "the class %q is listed twice", sorted[i])
-		}
-	}
-	return names, err
 }
 
 func (o *manifestParams) newColumn(field *fieldSpec, keys *files.Keys, classes []string) manifest.Column {

@@ -118,14 +118,18 @@ func orList(words []string) string {
 
 // Changed lists the parameters that differ from their defaults, as name=value.
 // Fingerprints are made from it, so that they outlive the addition of a parameter.
-func Changed(target any) []string {
+func Changed(target any) []string { return changed(target, "param") }
+
+// Deciding is Changed for the parameters with the tag decides: those of a source that change what a sample holds.
+func Deciding(target any) []string { return changed(target, "decides") }
+
+func changed(target any, tag string) (list []string) {
 	defaults := reflect.New(reflect.TypeOf(target).Elem()).Interface()
 	SetDefaults(defaults)
-	var changed []string
 	for _, param := range Of(target) {
-		if value := param.in(target).Interface(); !reflect.DeepEqual(value, param.in(defaults).Interface()) {
-			changed = append(changed, fmt.Sprintf("%s=%v", param.Name, value))
+		if value := param.in(target).Interface(); param.tag(tag) != "" && !reflect.DeepEqual(value, param.in(defaults).Interface()) {
+			list = append(list, fmt.Sprintf("%s=%v", param.Name, value))
 		}
 	}
-	return changed
+	return list
 }

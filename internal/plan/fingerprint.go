@@ -18,7 +18,7 @@ const maxSpelling = 1024
 // Saved states hold its hash, so its form must stay as it is.
 func (p *Plan) Canonical() string {
 	spelt := speller{}
-	var lines []string
+	lines := params.Deciding(p.Source)
 	for _, output := range p.Outputs {
 		lines = append(lines, output.Name+" = "+spelt.value(output.Value))
 	}
