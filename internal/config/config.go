@@ -57,9 +57,10 @@ type Step struct {
 
 // Wiring is the keys that every step has.
 type Wiring struct {
-	In  []*yaml.Node `param:"in" doc:"the fields to read; by default the previous step's out"`
-	Out []*yaml.Node `param:"out" doc:"the fields to write; by default the same as in"`
-	P   float64      `param:"p" default:"1" min:"0" max:"1" doc:"the chance that the step applies to a sample"`
+	In     []*yaml.Node `param:"in" doc:"the fields to read; by default the previous step's out"`
+	Out    []*yaml.Node `param:"out" doc:"the fields to write; by default the same as in"`
+	P      float64      `param:"p" default:"1" min:"0" max:"1" doc:"the chance that the step applies to a sample"`
+	Device string       `param:"device" default:"auto" enum:"auto,cpu,cuda" doc:"where the step runs when batches go to a GPU; it changes no byte"`
 }
 
 type sections struct {
@@ -179,11 +180,24 @@ func (f *File) parseStep(node *yaml.Node) Step {
 			step.Branches = append(step.Branches, f.parseSteps(nodes))
 		}
 	}
+	pinBranches(step.Branches, step.Device)
 	if step.Spec.UsualP > 0 && params.Lookup(node, "p") == nil {
 		f.Report.Add(params.Lookup(node, "op"), step.Spec.Name+` needs "p", the chance that it applies`,
 			fmt.Sprintf("add p: %v, as in torchvision, or p: 1 for every sample", step.Spec.UsualP))
 	}
 	return step
+}
+
+// pinBranches passes a step's device on to the steps inside it that name none.
+func pinBranches(branches [][]Step, device string) {
+	for _, steps := range branches {
+		for i := range steps {
+			if steps[i].Device == "auto" {
+				steps[i].Device = device
+				pinBranches(steps[i].Branches, device)
+			}
+		}
+	}
 }
 
 // lookUp finds the source or operator that a mapping names.

@@ -14,6 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // Problem is one mistake in a pipeline file. Line and Column count from 1, and are 0 if it has no place.
@@ -93,11 +94,10 @@ func Plain(text string) string {
 
 // Add records a problem at a node, or with the whole file if the node is nil.
 func (r *Report) Add(at *yaml.Node, message, suggestion string) {
-	problem := Problem{File: r.file, Message: message, Suggestion: suggestion}
+	problem := Problem{File: r.file, Message: storage.Mask(message), Suggestion: storage.Mask(suggestion)}
 	if at != nil && at.Line > 0 && len(r.problems) < maxProblems {
 		problem.Line, problem.Column = min(at.Line, len(r.lines)), at.Column
-		problem.Excerpt = r.lines[problem.Line-1]
-		problem.width = width(problem.Excerpt, at)
+		problem.Excerpt, problem.width = storage.Mask(r.lines[problem.Line-1]), width(r.lines[problem.Line-1], at)
 	}
 	if len(r.problems) < maxProblems && !slices.Contains(r.problems, problem) {
 		r.problems = append(r.problems, problem)

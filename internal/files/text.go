@@ -100,5 +100,5 @@ func (l Line) Pair() (key, value string) {
 
 // Errorf reports a line that cannot be understood.
 func (t Text) Errorf(line Line, format string, args ...any) error {
-	return fault.Errorf(fault.InvalidPipeline, "%s:%d: %s: %.200q", t.path, line.Number, fmt.Sprintf(format, args...), line.Text)
+	return fault.Errorf(fault.InvalidPipeline, "%s:%d: %s: %.200q", t.path, line.Number, fmt.Sprintf(format, args...), storage.Mask(line.Text))
 }
