@@ -174,3 +174,10 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestProblemsHideSignedQueries(t *testing.T) {
+	problems := problemsOf(t, "source: {op: file_list, files: 'https://data.example/list?sig=secret', shufle: true}\noutputs: [label]\n")
+	if text := problems.Error(); strings.Contains(text, "secret") || !strings.Contains(text, "data.example/list") {
+		t.Error(text)
+	}
+}
