@@ -32,7 +32,13 @@ func (s *setup) expectedDevice() string {
 }
 
 func (s *setup) openBackend(budget plan.Budget) (plan.Backend, error) {
-	spec := plan.BackendSpec{BatchSize: s.plan.Settings.BatchSize, Prefetch: budget.Prefetch}
+	spec := plan.BackendSpec{
+		BatchSize: s.plan.Settings.BatchSize, Prefetch: budget.Prefetch, Workers: budget.Workers,
+		DeviceMemory: int64(s.plan.Settings.DeviceMemoryLimit), PinsToCPU: s.plan.PinsToCPU(),
+	}
+	if s.process.SharesCores {
+		spec.RanksOnCores = s.process.LocalWorldSize
+	}
 	for _, output := range s.plan.Outputs {
 		spec.Stores = append(spec.Stores, output.Store)
 	}

@@ -56,7 +56,7 @@ func (d streamDataset) Fetch(_ context.Context, indices []int) (release func(), 
 	pass, last := d.stream.pass, indices[len(indices)-1]
 	pass.mutex.Lock()
 	defer pass.mutex.Unlock()
-	for last >= pass.received+d.stream.batchesAhead*len(indices) && pass.err == nil {
+	for last >= pass.received+d.stream.batchesAhead*len(indices) && pass.refusal() == nil {
 		pass.changed.Wait()
 	}
 	pass.await(last)
@@ -107,6 +107,8 @@ type pass struct {
 	wanted, received int
 	// err says why no more samples will come.
 	err error
+	// dismissing sends away the stages that wait for samples, while the pass goes on.
+	dismissing bool
 }
 
 func (p *pass) read(open func() iter.Seq2[Sample, error]) {
@@ -160,6 +162,13 @@ func (p *pass) cancel() {
 	p.stop()
 }
 
+func (p *pass) dismissReaders(dismissing bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.dismissing = dismissing
+	p.changed.Broadcast()
+}
+
 func (p *pass) receive(offset int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -172,7 +181,7 @@ func (p *pass) Field(index int, name string) (any, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.await(index); index >= p.count() {
-		return nil, p.err
+		return nil, p.refusal()
 	}
 	return p.window[index-p.first][name], nil
 }
@@ -181,13 +190,21 @@ func (p *pass) Field(index int, name string) (any, error) {
 
 func (p *pass) count() int { return p.first + len(p.window) }
 
+// refusal says why a stage must not wait for a sample.
+func (p *pass) refusal() error {
+	if p.dismissing {
+		return executor.ErrClosed
+	}
+	return p.err
+}
+
 // await returns once a sample has arrived, or never will.
 func (p *pass) await(index int) {
 	if index >= p.wanted {
 		p.wanted = index + 1
 		p.changed.Broadcast()
 	}
-	for index >= p.count() && p.err == nil {
+	for index >= p.count() && p.refusal() == nil {
 		p.changed.Wait()
 	}
 }

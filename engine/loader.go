@@ -23,6 +23,9 @@ type Loader struct {
 	lifetime     context.Context
 	end          context.CancelFunc
 
+	// receiving is held, before mutex, from asking for a batch until position has moved past it.
+	receiving sync.Mutex
+
 	mutex sync.Mutex
 	// These four change only between epochs.
 	setup    *setup
@@ -30,7 +33,9 @@ type Loader struct {
 	executor *executor.Executor
 	changes  map[string]string
 
-	stream   *executor.Stream
+	stream *executor.Stream
+	// paused is true while a drain has stopped the stream, which is to go on from position.
+	paused   bool
 	position Position
 	// begun is true once Epoch has been called for the epoch that position is in.
 	begun   bool
@@ -45,7 +50,7 @@ type Loader struct {
 // An error is the last thing yielded, and leaves State at the last batch received.
 func (l *Loader) Epoch(ctx context.Context) iter.Seq2[*Batch, error] {
 	return func(yield func(*Batch, error) bool) {
-		stream, epoch, err := l.beginEpoch()
+		epoch, err := l.beginEpoch()
 		if err != nil {
 			yield(nil, err)
 			return
@@ -53,7 +58,7 @@ func (l *Loader) Epoch(ctx context.Context) iter.Seq2[*Batch, error] {
 		defer l.endEpoch(epoch)
 		for more := true; more; {
 			var batch *Batch
-			if batch, more, err = l.next(ctx, stream, epoch); err != nil {
+			if batch, more, err = l.next(ctx, epoch); err != nil {
 				yield(nil, typed(err))
 				return
 			}
@@ -64,25 +69,37 @@ func (l *Loader) Epoch(ctx context.Context) iter.Seq2[*Batch, error] {
 	}
 }
 
-func (l *Loader) beginEpoch() (*executor.Stream, int, error) {
+func (l *Loader) beginEpoch() (int, error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	switch {
 	case l.closed:
-		return nil, 0, executor.ErrClosed
+		return 0, executor.ErrClosed
 	case l.failure != nil:
-		return nil, 0, typed(l.failure)
+		return 0, typed(l.failure)
 	case l.running:
-		return nil, 0, fault.Errorf(InvalidPipeline, "this loader is already running an epoch; open another to read two at once")
+		return 0, fault.Errorf(InvalidPipeline, "this loader is already running an epoch; open another to read two at once")
 	}
 	l.position, l.begun, l.running = l.upcoming(), true, true
-	if l.stream == nil {
-		if l.setup.streamed != nil {
-			l.setup.streamed.rewind(l.position)
-		}
-		l.stream = l.executor.Start(l.position)
+	return l.position.Epoch, nil
+}
+
+// startStream makes sure that batches are being prepared.
+func (l *Loader) startStream() error {
+	if l.closed {
+		return executor.ErrClosed
 	}
-	return l.stream, l.position.Epoch, nil
+	if l.stream != nil {
+		return nil
+	}
+	if err := l.resumeDevice(); err != nil {
+		return err
+	}
+	if l.setup.streamed != nil && !l.paused {
+		l.setup.streamed.rewind(l.position)
+	}
+	l.stream, l.paused = l.executor.Start(l.position), false
+	return nil
 }
 
 // upcoming is where the next call of Epoch starts.
@@ -102,20 +119,24 @@ func (l *Loader) endEpoch(epoch int) {
 }
 
 func (l *Loader) stopStream() {
-	if l.stream == nil {
+	if l.stream == nil && !l.paused {
 		return
 	}
 	if streamed := l.setup.streamed; streamed != nil {
 		streamed.cancel() // a worker may be waiting for it
 	}
-	l.stream.Stop()
-	l.stream = nil
+	if l.stream != nil {
+		l.stream.Stop()
+	}
+	l.stream, l.paused = nil, false
 }
 
 // next receives one step, which may have no batch for this rank, and reports whether the epoch goes on.
-func (l *Loader) next(ctx context.Context, stream *executor.Stream, epoch int) (batch *Batch, more bool, err error) {
-	step, outputs, err := stream.Next(ctx)
-	if ReasonOf(err) == Interrupted {
+func (l *Loader) next(ctx context.Context, epoch int) (batch *Batch, more bool, err error) {
+	l.receiving.Lock()
+	defer l.receiving.Unlock()
+	stream, step, outputs, err := l.receive(ctx)
+	if ReasonOf(err) == Interrupted && stream != nil {
 		l.mutex.Lock()
 		l.stopStream()
 		l.mutex.Unlock()

@@ -103,7 +103,12 @@ func (w *workspace) transform(value *plan.Value) error {
 	}
 	var err error
 	if w.applies(step) {
-		err = step.Operator.(ops.Transform).Describe(&w.scene, &w.random)
+		recipe.Pin(step.Place(), func() { err = step.Operator.(ops.Transform).Describe(&w.scene, &w.random) })
+		for _, follower := range value.Followers {
+			if follower.Rendered() {
+				w.cells[follower.ID].recipe.Pin(step.Place(), func() {})
+			}
+		}
 		recipe.Credit(w.meters.charged[step])
 	}
 	if size := recipe.Size(); err == nil && size.X*size.Y > codec.MaxPixels {

@@ -74,6 +74,9 @@ func New(config Config) (*Executor, error) {
 	}
 	var err error
 	e.pool, err = jobs.NewPool(config.Budget.Workers, func(worker *jobs.Worker[workspace]) error {
+		if device, onGPU := config.Backend.(plan.Device); onGPU {
+			device.Settle()
+		}
 		worker.Scratch.attach(e, worker, int(e.meters.threads.Add(1)))
 		return nil
 	})

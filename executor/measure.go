@@ -95,6 +95,15 @@ func (m *meters) received(batch *Batch) {
 
 // Stats reads the measurements.
 func (e *Executor) Stats() meter.Stats {
+	stats := e.readMeters()
+	if device, onGPU := e.Backend.(plan.Device); onGPU { // outside the meters' lock, since NVML can be slow
+		stats.GPU = device.Stats()
+		stats.Settings.Streams = len(stats.GPU.Streams)
+	}
+	return stats
+}
+
+func (e *Executor) readMeters() meter.Stats {
 	m := e.meters
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -125,7 +134,7 @@ func (e *Executor) Stats() meter.Stats {
 	}
 	queues := e.tuner.queues.get()
 	s.Settings = meter.Settings{
-		Cores: e.Budget.Cores, Workers: e.tuner.workers.get().Count, Prefetch: queues.Prefetch, Streams: e.tuner.devices.get().Streams,
+		Cores: e.Budget.Cores, Workers: e.tuner.workers.get().Count, Prefetch: int(e.prefetched.batches()), Streams: e.tuner.devices.get().Streams,
 		MemoryBound: e.Budget.Cramped || e.tuner.memoryBound.Load(), MemoryLimit: e.Budget.Limit, Updates: e.tuner.updates.Load(),
 	}
 	if e.Budget.ReadAhead > 0 {

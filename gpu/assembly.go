@@ -72,6 +72,7 @@ func (a *assembly) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primiti
 		return nil, b.blame(err)
 	}
 	a.delivery = d
+	b.inFlight.Add(1)
 	b.queue <- a
 	return d, nil
 }

@@ -9,8 +9,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
+	"github.com/stoker-ml/stoker/gpu/internal/monitor"
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/plan"
 )
 
@@ -18,12 +22,11 @@ const (
 	// oldestGeneration is the compute capability that the kernels are compiled for.
 	oldestGeneration = 7
 
-	// streamWorkers lets one batch be copied while a second is rendered and a third waits for the trainer.
-	streamWorkers = 3
-
-	// A stream worker's scratch memory is at most scratchLimit, and one part in scratchShare of the device's.
+	// A stream worker's scratch memory is at most scratchLimit, and one part in scratchShare of the device's,
+	// or in limitShare of device_memory_limit.
 	scratchLimit = 128 << 20
 	scratchShare = 64
+	limitShare   = 16
 )
 
 // Count returns the number of visible devices, or why there are none.
@@ -53,8 +56,13 @@ func Open(ordinal int, spec plan.BackendSpec) (plan.Backend, error) {
 	if err := b.attach(ordinal); err != nil {
 		return nil, b.blame(err)
 	}
-	if err := b.start(); err != nil {
-		return nil, cmp.Or(b.blame(err), b.Close())
+	b.monitor, _ = monitor.Find(b.identity.UUID) // everything works without it
+	b.cpus = b.chooseCPUs(ordinal, count)
+	if b.fail(b.context.DoAside(b.module.load)); b.failed() != nil {
+		return nil, cmp.Or(b.failed(), b.Close())
+	}
+	if err := b.SetStreams(streamWorkers); err != nil {
+		return nil, cmp.Or(err, b.Close())
 	}
 	return b, nil
 }
@@ -68,9 +76,21 @@ type backend struct {
 	// maxScratch bounds the scratch memory of each stream worker.
 	maxScratch int
 
-	queue   chan *assembly
-	workers sync.WaitGroup
-	outputs outputPool
+	identity meter.GPU
+	monitor  monitor.Device // or nil
+	reading  atomic.Pointer[reading]
+	cpus     unix.CPUSet // that workers are pinned to, if any
+
+	queue    chan *assembly
+	inFlight sync.WaitGroup
+	outputs  outputPool
+
+	// staffing guards the starting and stopping of workers. Unless drained, as many run as streams says.
+	staffing            sync.Mutex
+	workers             [maxStreamWorkers]post
+	running             int
+	drained             bool
+	streams, recoveries atomic.Int64
 
 	assemblies shelf[assembly]
 	hostCopies []shelf[[]byte] // for each output
@@ -97,18 +117,16 @@ func (b *backend) attach(ordinal int) error {
 	if err != nil {
 		return err
 	}
-	b.maxScratch = min(scratchLimit, memory/scratchShare)
-	b.context, err = device.Retain()
-	b.outputs.init(b.context, memory, b.spec.Prefetch)
-	return err
-}
-
-// start loads the kernels and starts the stream workers.
-func (b *backend) start() error {
-	err := b.context.Do(b.module.load)
-	for i := 0; i < streamWorkers && err == nil; i++ {
-		err = b.startWorker()
+	b.identity = meter.GPU{Device: b.name, MemoryTotal: int64(memory), MemoryLimit: cmp.Or(b.spec.DeviceMemory, int64(memory/memoryShare))}
+	if b.identity.Name, err = device.Name(); err != nil {
+		return err
 	}
+	if b.identity.UUID, err = device.UUID(); err != nil {
+		return err
+	}
+	b.maxScratch = min(scratchLimit, memory/scratchShare, cmp.Or(int(b.spec.DeviceMemory), memory)/limitShare)
+	b.context, err = device.Retain()
+	b.outputs.init(b.context, int(b.identity.MemoryLimit), b.spec)
 	return err
 }
 
@@ -126,17 +144,12 @@ func (b *backend) Assemble(slots int) (plan.Assembly, error) {
 // Close frees everything even after a failure. It returns only an error that is new.
 func (b *backend) Close() (err error) {
 	b.closing.Do(func() {
+		b.staffing.Lock()
+		defer b.staffing.Unlock()
 		known := b.failed()
-		close(b.queue)
-		b.workers.Wait()
-		b.fail(b.context.Do(func() error {
-			err := b.module.Unload()
-			for _, a := range b.assemblies.clear() {
-				err = cmp.Or(err, a.staging.pinned.Free())
-			}
-			return err
-		}))
-		b.fail(b.outputs.close())
+		b.drain()
+		b.fail(b.context.DoAside(b.module.Unload))
+		b.fail(b.outputs.letGo())
 		if known == nil {
 			err = b.failed()
 		}
@@ -144,11 +157,19 @@ func (b *backend) Close() (err error) {
 	return err
 }
 
-// fail ends the back end's work, unless err is nil. Its first failure is the one that every later batch reports.
+// fail ends the back end's work, unless err is nil. Its first failure is the one that every later batch reports,
+// except that a want of memory, which a drain forgets, gives way to any other.
 func (b *backend) fail(err error) {
-	if err != nil {
-		blamed := b.blame(err)
-		b.failure.CompareAndSwap(nil, &blamed)
+	if err == nil {
+		return
+	}
+	blamed := b.blame(err)
+	for {
+		known := b.failure.Load()
+		replaces := known == nil || errors.Is(*known, plan.ErrNoRoom) && !errors.Is(blamed, plan.ErrNoRoom)
+		if !replaces || b.failure.CompareAndSwap(known, &blamed) {
+			return
+		}
 	}
 }
 

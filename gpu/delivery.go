@@ -88,7 +88,7 @@ func (d *delivery) Host(output int) ([]byte, error) {
 	if d.hostCopies[output] == nil {
 		host := b.hostCopies[output].take()
 		*host = slices.Grow((*host)[:0], memory.Size)[:memory.Size]
-		if err := b.context.Do(func() error { return memory.Download(*host) }); err != nil {
+		if err := b.context.DoAside(func() error { return memory.Download(*host) }); err != nil {
 			b.fail(err)
 			return nil, b.failed()
 		}

@@ -6,3 +6,4 @@
 package gpu
 
 //go:generate go run ./internal/genptx kernels/module.cu kernels/module.ptx
+//go:generate go run ./internal/genptx ../examples/cu/kernel/means.cu ../examples/cu/kernel/means.ptx

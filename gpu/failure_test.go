@@ -28,10 +28,11 @@ func TestOpenSaysWhyThereIsNoGPU(t *testing.T) {
 	broken := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(broken, "libcuda.so.1"), nil, 0o644))
 	for name, c := range map[string]struct{ setting, want string }{
-		"driver":   {"LD_LIBRARY_PATH=" + broken, "no NVIDIA driver: "},
+		"driver":   {"LD_LIBRARY_PATH=" + broken, "the NVIDIA driver does not load: "},
 		"version":  {"SIMCUDA_VERSION=11080", "too old: it supports CUDA 11.8"},
 		"mismatch": {"SIMCUDA_FAIL=cuInit:1:803", "did not start: cuInit: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: the library"},
-		"unnamed":  {"SIMCUDA_FAIL=cuInit:1:34", "cuInit: CUDA error 34"},
+		"unnamed":  {"SIMCUDA_FAIL=cuInit:1:35", "cuInit: CUDA error 35"},
+		"stub":     {"SIMCUDA_FAIL=cuInit:1:34", "no NVIDIA driver: "},
 		"device":   {"SIMCUDA_DEVICES=0", "no CUDA device"},
 		"ordinal":  {"SIMCUDA_DEVICES=1", "there is no cuda:1"},
 		"age":      {"SIMCUDA_GENERATION=6", "cuda:1: the GPU is too old"},
@@ -75,12 +76,13 @@ func run(t *testing.T) (err error) {
 func TestEveryCallMayFail(t *testing.T) {
 	skipOnHardware(t)
 	for function, ordinals := range map[string][]int{
+		"cuDeviceGetName": {1}, "cuDeviceGetUuid": {1},
 		"cuDeviceGet": {1}, "cuDeviceGetAttribute": {1}, "cuDeviceTotalMem": {1}, "cuDevicePrimaryCtxRetain": {1},
 		"cuModuleLoadData": {1}, "cuModuleGetFunction": {1}, "cuCtxPushCurrent": {1, 2, 5, 7},
 		"cuStreamCreate": {1, 3}, "cuEventCreate": {1, 4, 7},
 		"cuMemHostAlloc": {1, 4}, "cuMemAlloc": {1, 2, 9}, "cuMemcpyHtoDAsync": {1, 6}, "cuMemcpyDtoDAsync": {6},
 		"cuStreamWaitEvent": {6}, "cuLaunchKernel": {1, 6}, "cuEventRecord": {1, 2, 9}, "cuEventQuery": {1},
-		"cuEventSynchronize": {1, 2, 3}, "cuMemcpyDtoH": {2}, "cuThreadExchangeStreamCaptureMode": {2},
+		"cuEventSynchronize": {1, 2, 3}, "cuMemcpyDtoH": {2}, "cuThreadExchangeStreamCaptureMode": {1, 3},
 	} {
 		for _, n := range ordinals {
 			t.Run(fmt.Sprintf("%s_%d", function, n), func(t *testing.T) {

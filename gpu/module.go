@@ -22,13 +22,12 @@ const (
 	tabulateKernel
 	stepKernels
 
-	renderKernel = stepKernels
-	mixKernel    = renderKernel + 1
+	mixKernel = stepKernels
 )
 
 var kernelNames = [...]string{
 	resampleRowsKernel: "resampleRows", blurRowsKernel: "blurRows", sweepKernel: "sweep", tabulateKernel: "tabulate",
-	renderKernel: "render", mixKernel: "mix",
+	mixKernel: "mix",
 }
 
 const blockThreads = 256

@@ -4,19 +4,22 @@ package gpu
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/plan"
 )
 
 const (
-	// Unreleased batches and scratch images may take one part in memoryShare of the device,
-	// and the trainer may always keep spareBatches beyond those that are prefetched.
+	// Without device_memory_limit, unreleased batches and scratch images may take one part in memoryShare
+	// of the device, and the trainer may always keep spareBatches beyond those that are prefetched.
 	memoryShare  = 4
 	spareBatches = 4
 
@@ -36,18 +39,36 @@ type block struct {
 type outputPool struct {
 	context              cuda.Context
 	maxBytes, minBatches int
+	// strict makes maxBytes a bound on held, which is all the device memory that has been allocated.
+	strict bool
+	held   atomic.Int64
 
 	mutex          sync.Mutex
 	batches, bytes int      // finished and not yet released
 	scratch        int      // the bytes that stream workers hold
 	idle           []*block // oldest first
 	holders        int      // the blocks in existence, and the back end until it closes
-	closed         bool
+	lag            int      // trainerLag, until memory runs short
+	drained        bool
 }
 
-func (p *outputPool) init(context cuda.Context, deviceMemory, prefetch int) {
-	p.context, p.holders = context, 1
-	p.maxBytes, p.minBatches = deviceMemory/memoryShare, prefetch+spareBatches
+func (p *outputPool) init(context cuda.Context, maxBytes int, spec plan.BackendSpec) {
+	p.context, p.holders, p.lag = context, 1, trainerLag
+	p.maxBytes, p.minBatches, p.strict = maxBytes, spec.Prefetch+spareBatches, spec.DeviceMemory > 0
+}
+
+// noRoom marks an error as a plan.ErrNoRoom.
+type noRoom struct{ error }
+
+func (e noRoom) Unwrap() error      { return e.error }
+func (noRoom) Is(target error) bool { return target == plan.ErrNoRoom }
+
+// asNoRoom marks an allocation's error, if it is for want of memory.
+func asNoRoom(err error) error {
+	if failure, fromDriver := errors.AsType[*cuda.Error](err); fromDriver && failure.Status == cuda.OutOfMemory {
+		return noRoom{err}
+	}
+	return err
 }
 
 // admit counts a batch against the cap, which stands in for the collector that cannot see device memory.
@@ -55,7 +76,7 @@ func (p *outputPool) admit(size int) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.batches >= p.minBatches && p.scratch+p.bytes+size > p.maxBytes {
-		return fault.Errorf(fault.OutOfMemory, "%s, which is the limit: call Release on each batch when done with it", p.usage())
+		return p.overLimit()
 	}
 	p.batches, p.bytes = p.batches+1, p.bytes+size
 	return nil
@@ -68,6 +89,11 @@ func (p *outputPool) dismiss(size int) {
 	p.batches, p.bytes = p.batches-1, p.bytes-size
 }
 
+func (p *outputPool) overLimit() error {
+	return noRoom{fault.Errorf(fault.OutOfMemory, "%s, and more would pass the device_memory_limit of %s: call Release on each batch when done with it, or raise the limit",
+		p.usage(), humanize.IBytes(uint64(p.maxBytes)))}
+}
+
 func (p *outputPool) usage() string {
 	return fmt.Sprintf("%d unreleased batches take %s of device memory, and scratch images %s",
 		p.batches, humanize.IBytes(uint64(p.bytes)), humanize.IBytes(uint64(p.scratch)))
@@ -77,10 +103,14 @@ func (p *outputPool) usage() string {
 func (p *outputPool) growScratch(scratch *cuda.Memory, size int) error {
 	before := scratch.Size
 	err := p.grow(scratch, size)
+	p.countScratch(scratch.Size - before)
+	return err
+}
+
+func (p *outputPool) countScratch(more int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.scratch += scratch.Size - before
-	return err
+	p.scratch += more
 }
 
 // acquire returns a block that may be written after its released event. Even with an error,
@@ -101,13 +131,36 @@ func (p *outputPool) acquire(size int) (*block, error) {
 
 // grow grows idle memory, or says what else takes up the device. The context must be current.
 func (p *outputPool) grow(memory *cuda.Memory, size int) error {
-	err := memory.Grow(size)
-	if err == nil {
+	if err := p.shed(memory); err != nil {
+		return err
+	}
+	err := p.claim(size)
+	if err != nil {
+		return err
+	}
+	if err = memory.Grow(size); err == nil {
 		return nil
 	}
+	p.held.Add(-int64(size))
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return fmt.Errorf("%w (%s)", err, p.usage())
+	return fmt.Errorf("%w (%s)", asNoRoom(err), p.usage())
+}
+
+func (p *outputPool) claim(size int) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.strict && int(p.held.Load())+size > p.maxBytes {
+		return p.overLimit()
+	}
+	p.held.Add(int64(size))
+	return nil
+}
+
+// shed frees idle memory that grow allocated. The context must be current.
+func (p *outputPool) shed(memory *cuda.Memory) error {
+	defer p.held.Add(-int64(memory.Size))
+	return memory.Free()
 }
 
 // choose returns the block that was released first, or an empty one.
@@ -120,7 +173,7 @@ func (p *outputPool) choose() (*block, error) {
 		if err != nil {
 			return nil, err
 		}
-		if done || len(p.idle) > trainerLag {
+		if done || len(p.idle) > p.lag {
 			p.idle = slices.Delete(p.idle, 0, 1)
 			return oldest, nil
 		}
@@ -136,7 +189,7 @@ func (p *outputPool) choose() (*block, error) {
 func (p *outputPool) recycle(b *block) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if !p.closed {
+	if !p.drained {
 		p.idle = append(p.idle, b)
 		return
 	}
@@ -144,21 +197,34 @@ func (p *outputPool) recycle(b *block) {
 	go func() { _ = p.free(b) }()
 }
 
-// close frees the blocks that are back. The others are freed as they come.
-func (p *outputPool) close() (err error) {
+// drain frees the blocks that are back. Until resume, the others are freed as they come.
+func (p *outputPool) drain() (err error) {
 	p.mutex.Lock()
 	blocks := p.idle
-	p.idle, p.closed = nil, true
+	p.idle, p.drained = nil, true
 	p.mutex.Unlock()
 	for _, b := range blocks {
 		err = cmp.Or(err, p.free(b))
 	}
-	return cmp.Or(err, p.letGo())
+	return err
+}
+
+func (p *outputPool) resume() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.drained = false
+}
+
+// economize has stream workers queue behind the trainer's stream, instead of allocating more.
+func (p *outputPool) economize() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.lag = 0
 }
 
 func (p *outputPool) free(b *block) error {
-	err := p.context.Do(func() error {
-		return cmp.Or(b.released.Wait(), b.memory.Free(), b.released.Destroy())
+	err := p.context.DoAside(func() error {
+		return cmp.Or(b.released.Wait(), p.shed(&b.memory), b.released.Destroy())
 	})
 	return cmp.Or(err, p.letGo())
 }

@@ -21,8 +21,6 @@ type program struct {
 	size    extent
 	steps   []step
 	scratch int // bytes
-	// direct is set if the render kernel can do all the steps at once.
-	direct bool
 }
 
 // compiler turns passes into steps. It keeps its memory from one image to the next.
@@ -41,13 +39,6 @@ type compiler struct {
 // compile fills p, whose size is set, with the steps that take a staged image through passes and into the tensor.
 func (c *compiler) compile(p *program, s *staging, source region, passes []primitive.Pass, dtype tensor.DType) {
 	c.staging, c.program, c.current = s, p, source
-	p.direct = len(passes) == 1 && passes[0].Kind == primitive.KindResample && hasFewTaps(&passes[0].Resample)
-	if len(passes) == 0 { // with taps, an image that the CPU has finished leaves its batch direct
-		whole := primitive.Identity(p.size.width, p.size.height)
-		x, y := c.stageTaps(&whole)
-		c.sweep(step{work: read, x: x, y: y}, source.size())
-		p.direct = true
-	}
 	levels, stored := primitive.SplitStored(passes)
 	for i := range levels {
 		c.add(&levels[i])
@@ -58,10 +49,6 @@ func (c *compiler) compile(p *program, s *staging, source region, passes []primi
 	last := c.openSweep()
 	last.target.place, last.storedTouches = inTensor, uint32(len(stored))
 	c.closeSweep()
-}
-
-func hasFewTaps(r *primitive.Resample) bool {
-	return !r.X.Scales() && !r.Y.Scales() || r.Filter == primitive.Nearest || r.Filter == primitive.Bilinear
 }
 
 func (c *compiler) add(pass *primitive.Pass) {

@@ -16,11 +16,8 @@ const (
 	quadWidth   = 4
 )
 
-// recipe says how the device makes an output: by a render job if that has rows, by launches if there are any,
-// or else by a copy from the staging. Mixes follow.
+// recipe says how the device makes an output: by launches if there are any, or else by a copy from the staging. Mixes follow.
 type recipe struct {
-	render renderJob
-
 	job      stepJob
 	launches []launch
 	scratch  int // bytes
@@ -44,10 +41,9 @@ type scheduler struct {
 	maxScratch int
 	programs   []*program // for each image of the tensor
 
-	samples []stagedSample
-	wave    []progress
-	steps   []step
-	pairer  pairer
+	wave   []progress
+	steps  []step
+	pairer pairer
 }
 
 // progress is what an image has left to do.
@@ -59,10 +55,6 @@ type progress struct {
 
 // schedule takes the images in waves, each of which fits in the scratch memory and in a grid.
 func (s *scheduler) schedule(r *recipe, size extent, store *primitive.Store) {
-	if !slices.ContainsFunc(s.programs, func(p *program) bool { return !p.direct || p.size != size }) {
-		r.render = s.stageRender(size, store)
-		return
-	}
 	r.job = stepJob{
 		table: add(s.staging, store.Table), width: int32(size.width), height: int32(size.height), planes: int32(size.planes),
 		element: elementCodes[store.DType], interleaved: flag(store.Layout == primitive.HWC), padding: store.Padding,

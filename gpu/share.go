@@ -7,14 +7,13 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/kernel"
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/primitive"
 )
 
 // These bound pinned memory and the traffic on the bus. Past them the CPU does more, to the same bytes.
 const (
-	// maxShrink is the most that one window may have of pixels for each of its output's.
-	maxShrink = 8
-	// sharedShrink is the same for a window that is staged already, because it feeds several images.
+	// sharedShrink is plan.MaxShrink for a window that is staged already, because it feeds several images.
 	sharedShrink = 64
 	// meanShrink is the same for the whole of a batch that stages more than smallBatch bytes.
 	meanShrink = 4
@@ -24,7 +23,7 @@ const (
 func (a *assembly) Canvas(own *pixel.Buffer, width, height, channels int) pixel.Image {
 	size, sampleArea := pixel.Size(width, height, channels), a.backend.sampleArea()
 	room := min(len(a.staging.pinned), a.budget(sampleArea*channels)) - a.staging.size()
-	if width*height > maxShrink*sampleArea || size > min(room, maxElements) {
+	if a.backend.spec.PinsToCPU || width*height > plan.MaxShrink*sampleArea || size > min(room, maxElements) {
 		return own.Image(width, height, channels)
 	}
 	_, memory := a.staging.reserve(size)
@@ -70,16 +69,18 @@ func (a *assembly) handOver(scratch *kernel.Scratch, source pixel.Image, passes 
 
 // cpuShare is how many passes the CPU runs: those up to the last that reads a huge image,
 // those that the device's scratch memory has no room for, and more while the staging is over its budget.
+// Pins come before all of these but the scratch memory.
 func (a *assembly) cpuShare(passes []primitive.Pass, planes int, staged bool) (share int) {
 	levels, _ := primitive.SplitStored(passes)
 	outputArea, scratch := area(levels[len(levels)-1].Size()), 0
-	for share = len(levels); share > 0; share-- {
-		input, shrink := inputOf(levels, share-1), maxShrink
+	least, most := primitive.CPUShare(levels)
+	for share = len(levels); share > least; share-- {
+		input, shrink := inputOf(levels, share-1), plan.MaxShrink
 		if share == 1 && staged {
 			shrink = sharedShrink
 		}
 		scratch += scratchBound(&levels[share-1], input, planes)
-		if area(input) > shrink*outputArea || scratch > a.backend.maxScratch {
+		if share <= most && area(input) > shrink*outputArea || scratch > a.backend.maxScratch {
 			break
 		}
 	}
@@ -87,7 +88,7 @@ func (a *assembly) cpuShare(passes []primitive.Pass, planes int, staged bool) (s
 		return 0
 	}
 	room := a.budget(a.backend.sampleArea()*planes) - a.staging.size()
-	for share < len(levels) && area(inputOf(levels, share)) > max(outputArea, room/planes) {
+	for share < most && area(inputOf(levels, share)) > max(outputArea, room/planes) {
 		share++
 	}
 	return share

@@ -74,7 +74,7 @@ func (s *staging) gather() error {
 	}
 	grown, err := cuda.AllocatePinned(withHeadroom(s.size()))
 	if err != nil {
-		return err
+		return asNoRoom(err)
 	}
 	outgrown := s.pinned
 	copy(grown, outgrown)

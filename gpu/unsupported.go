@@ -15,3 +15,9 @@ func Open(int, plan.BackendSpec) (plan.Backend, error) { return nil, errUnsuppor
 
 // Count fails, because this build cannot load the driver.
 func Count() (int, error) { return 0, errUnsupported }
+
+// Driver fails, because this build cannot load it.
+func Driver() (string, error) { return "", absence{errUnsupported} }
+
+// Examine fails, because this build cannot load the driver.
+func Examine(int) (Examination, error) { return Examination{}, errUnsupported }

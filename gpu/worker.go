@@ -4,9 +4,11 @@ package gpu
 
 import (
 	"cmp"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
+	"github.com/stoker-ml/stoker/internal/meter"
 )
 
 // worker takes batches through the device one at a time, on an OS thread and a stream of its own.
@@ -20,29 +22,59 @@ type worker struct {
 	copied, finished cuda.Event
 }
 
-// startWorker returns once the worker is ready, or has failed.
-func (b *backend) startWorker() error {
-	ready := make(chan error, 2)
-	b.workers.Go(func() {
-		w := worker{backend: b}
-		err := b.context.Do(func() error {
-			return cuda.IgnoringCapture(func() error { return cmp.Or(w.run(ready), w.close()) })
-		})
-		b.fail(err)
-		ready <- err
-	})
-	return <-ready
+// post is the place of a stream worker. It outlasts the worker, which a drain ends.
+type post struct {
+	current    atomic.Pointer[meter.StreamState]
+	quit, left chan struct{}
 }
 
-func (w *worker) run(ready chan<- error) error {
+func (p *post) enter(state meter.StreamState) { p.current.Store(&state) }
+
+func (p *post) state() meter.StreamState { return *cmp.Or(p.current.Load(), new(meter.Recovering)) }
+
+// start returns once the worker is ready, or has failed.
+func (p *post) start(b *backend) error {
+	p.enter(meter.Recovering)
+	p.quit, p.left = make(chan struct{}), make(chan struct{})
+	ready := make(chan error, 2)
+	go func() {
+		defer close(p.left)
+		b.Settle()
+		w := worker{backend: b}
+		err := b.context.DoAside(func() error { return cmp.Or(w.run(p.quit, ready), w.close()) })
+		b.fail(err)
+		ready <- err
+	}()
+	err := <-ready
+	if err != nil {
+		p.enter(meter.Failed)
+		return err
+	}
+	p.enter(meter.Ready)
+	return nil
+}
+
+// stop lets the worker finish its batch.
+func (p *post) stop() {
+	p.enter(meter.Draining)
+	close(p.quit)
+	<-p.left
+}
+
+func (w *worker) run(quit <-chan struct{}, ready chan<- error) error {
 	if err := w.open(); err != nil {
 		return err
 	}
 	ready <- nil
-	for a := range w.backend.queue {
-		w.serve(a)
+	for {
+		select {
+		case a := <-w.backend.queue:
+			w.serve(a)
+			w.backend.inFlight.Done()
+		case <-quit:
+			return nil
+		}
 	}
-	return nil
 }
 
 func (w *worker) open() (err error) {
@@ -57,7 +89,9 @@ func (w *worker) open() (err error) {
 }
 
 func (w *worker) close() error {
-	return cmp.Or(w.input.Free(), w.scratch.Free(), w.copied.Destroy(), w.finished.Destroy(), w.stream.Destroy())
+	pool := &w.backend.outputs
+	pool.countScratch(-w.scratch.Size)
+	return cmp.Or(pool.shed(&w.input), pool.shed(&w.scratch), w.copied.Destroy(), w.finished.Destroy(), w.stream.Destroy())
 }
 
 func (w *worker) serve(a *assembly) {
@@ -147,18 +181,13 @@ func (w *worker) produce(r *recipe, to cuda.Memory) (err error) {
 			err = w.backend.module.kernels[kernel].Launch(w.stream, grid, job)
 		}
 	}
-	switch {
-	case r.render.rows > 0:
-		job := &r.render
-		job.staging, job.output = w.input.Pointer, to.Pointer
-		run(renderKernel, gridOf(int(job.width)*int(job.height), min(int(job.rows), cuda.MaxGridHeight)), unsafe.Pointer(job))
-	case len(r.launches) > 0:
+	if len(r.launches) > 0 {
 		r.job.staging, r.job.scratch, r.job.output = w.input.Pointer, w.scratch.Pointer, to.Pointer
 		for _, l := range r.launches {
 			r.job.steps = l.steps
 			run(l.kernel, l.grid, unsafe.Pointer(&r.job))
 		}
-	default:
+	} else {
 		err = w.stream.Copy(to, w.input.Slice(r.offset, to.Size))
 	}
 	for i := range r.mixes {

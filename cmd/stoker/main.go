@@ -54,7 +54,7 @@ func execute(ctx context.Context) error {
 	if build, known := debug.ReadBuildInfo(); known {
 		root.Version = build.Main.Version
 	}
-	root.AddCommand(runCommand(), checkCommand(), explainCommand(), previewCommand(), benchCommand(), scanCommand(), classesCommand(), opsCommand(), initCommand())
+	root.AddCommand(runCommand(), checkCommand(), explainCommand(), previewCommand(), benchCommand(), scanCommand(), classesCommand(), opsCommand(), initCommand(), doctorCommand())
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	command, err := root.ExecuteContextC(ctx)

@@ -2,6 +2,5 @@
 // is one that IEEE 754 rounds exactly, in the same order, with denormals and without fusing.
 
 #include "mix.cuh"
-#include "render.cuh"
 #include "sweep.cuh"
 #include "tabulate.cuh"

@@ -12,7 +12,7 @@ type GPU struct {
 	MemoryHeld  int64 `json:"memory_held"`
 	MemoryLimit int64 `json:"memory_limit"`
 	MemoryTotal int64 `json:"memory_total"`
-	// Recoveries counts the times that the prefetch depth shrank for want of device memory.
+	// Recoveries counts the times that the stage started again, with less prefetched, for want of memory.
 	Recoveries int64 `json:"recoveries"`
 	// PinnedCPUs is the number of CPUs near the device that workers keep to, or 0 if they are not pinned.
 	PinnedCPUs int `json:"pinned_cpus"`

@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"errors"
+
 	"github.com/stoker-ml/stoker/internal/kernel"
+	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
@@ -18,12 +21,25 @@ type Backend interface {
 	Close() error
 }
 
-// Device is a Backend with stream workers, whose number the advisor may raise.
+// Device is a Backend with stream workers.
 type Device interface {
-	// Streams returns the number in use, and the most that there may be.
+	// Streams returns the number in use, and the most that the advisor may ask for.
 	Streams() (count, most int)
 	SetStreams(count int) error
+	// Settle moves the calling goroutine, for the rest of its life, to the CPUs near the device.
+	Settle()
+	// Drain completes the batches in flight, and frees all memory but that of unreleased deliveries.
+	// No Assembly may be under way from then until Resume.
+	Drain() error
+	// Resume undoes Drain, if need be, and forgets an earlier ErrNoRoom. No Assembly may be under way.
+	Resume() error
+	// Economize makes a drained device use less memory from now on, to suit a lower prefetch depth.
+	Economize(prefetch int)
+	Stats() *meter.GPU
 }
+
+// ErrNoRoom matches a Device's want of memory, which a lower prefetch depth may cure.
+var ErrNoRoom = errors.New("no room on the device")
 
 // BackendSpec is what a back end needs to know of a plan.
 type BackendSpec struct {
@@ -32,6 +48,12 @@ type BackendSpec struct {
 	BatchSize int
 	// Prefetch is the most batches that are between Assemble and the trainer at one time.
 	Prefetch int
+	// DeviceMemory caps what a Device allocates, unless it is 0.
+	DeviceMemory int64
+	// Workers is the size of this rank's pool. RanksOnCores is how many ranks share its cores, or 0 if they are its own.
+	Workers, RanksOnCores int
+	// PinsToCPU is true if some passes have the place OnCPU.
+	PinsToCPU bool
 }
 
 // Assembly is a batch under construction. Workers call Canvas and Render at the same time, for different slots.

@@ -47,9 +47,14 @@ func (p *Plan) rehearse(device string) map[*Value]placement {
 			} else {
 				var img scene.Image
 				scene.Begin(&img, recipe)
-				_ = value.Step.Operator.(ops.Transform).Describe(&img, new(random.Stream)) // a failure adds no pass
+				recipe.Pin(value.Step.Place(), func() {
+					_ = value.Step.Operator.(ops.Transform).Describe(&img, new(random.Stream)) // a failure adds no pass
+				})
 			}
 			place = placement{device, fmt.Sprintf("pass %d", len(recipe.Passes))}
+			if least, _ := primitive.CPUShare(recipe.Passes); least == len(recipe.Passes) && value.Role == Transformed {
+				place.device = "cpu"
+			}
 		default:
 			recipe.Begin(typicalSize, value.Kind == tensor.MaskKind, p.Settings.Fuse)
 			place.work = map[Role]string{Decoded: "only the window in use", Cached: "kept in memory"}[value.Role]
@@ -57,7 +62,7 @@ func (p *Plan) rehearse(device string) map[*Value]placement {
 				place.work = "the whole image"
 			}
 		}
-		if value.Role == Cached || value.Role == Computed {
+		if place.device == "cpu" && value.Role != Observed && value.Role != Followed {
 			for before := value.Input; before != nil; before = before.Input {
 				placements[before] = placement{"cpu", placements[before].work}
 			}
@@ -115,7 +120,7 @@ func (p *Plan) Explain(device string, budget Budget) string {
 	}
 	batchRows(p.BatchSteps)
 	_ = table.Flush() // a strings.Builder does not fail
-	text.WriteString("\nSteps with the same pass number are fused into one pass over the pixels.\n\n")
+	text.WriteString("\nSteps with the same pass number are fused into one pass over the pixels.\n" + explainPlacement(device) + "\n")
 	for _, output := range p.Outputs {
 		row("output", output.Name, string(output.DType)+" "+append(tensor.Shape{p.Settings.BatchSize}, output.Shape...).String()+" on "+device)
 	}

@@ -44,6 +44,7 @@ func (s *Step) Draws() bool { return s.Spec.Random || s.P < 1 }
 var passes = []func(*builder){
 	(*builder).resolveFields,
 	(*builder).dropUnused,
+	(*builder).checkPlaces,
 	(*builder).chooseStores,
 }
 

@@ -28,7 +28,8 @@ type Pass struct {
 	// Extent is the size of the result, for every kind but KindResample.
 	Extent image.Point
 	// Step is whose time the pass counts as, or 0. It changes no pixel.
-	Step int
+	Step  int
+	Place Place
 
 	Resample Resample
 	Warp     Warp

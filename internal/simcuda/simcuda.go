@@ -19,7 +19,7 @@ import (
 // Code that is optimized runs the kernels fast enough. Misalignment, which the host would forgive, traps.
 var flags = []string{
 	"-std=c++17", "-O2", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-shared", "-fPIC", "-fno-strict-aliasing", "-ffp-contract=off",
-	"-fsanitize=alignment", "-fsanitize-undefined-trap-on-error",
+	"-Wl,-soname,libcuda.so.1", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error",
 }
 
 var (
@@ -51,7 +51,7 @@ func build(include string) (string, error) {
 		return "", fmt.Errorf("go list: %w", err)
 	}
 	gpu := strings.TrimSpace(string(listed))
-	hash, units, err := survey(filepath.Join(gpu, "testdata", "simcuda"), filepath.Join(gpu, "kernels"))
+	hash, units, err := survey(filepath.Join(gpu, "testdata", "simcuda"), filepath.Join(gpu, "kernels"), filepath.Join(gpu, "..", "examples", "cu", "kernel"))
 	if err != nil {
 		return "", err
 	}
@@ -66,6 +66,12 @@ func build(include string) (string, error) {
 	}
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return "", err
+	}
+	// One library serves as the driver, as what -lcuda links with, and as NVML.
+	for _, alias := range []string{"libcuda.so", "libnvidia-ml.so.1"} {
+		if err := os.Symlink("libcuda.so.1", filepath.Join(folder, alias)); err != nil && !os.IsExist(err) {
+			return "", err
+		}
 	}
 	// Test binaries run side by side, so the library gets its name only when it is whole.
 	partial := fmt.Sprintf("%s.%d", library, os.Getpid())

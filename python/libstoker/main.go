@@ -14,6 +14,7 @@ import (
 	"runtime/cgo"
 	"unsafe"
 
+	_ "github.com/stoker-ml/stoker/gpu/nvml"
 	_ "github.com/stoker-ml/stoker/s3"
 )
 

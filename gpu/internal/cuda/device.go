@@ -4,8 +4,11 @@ package cuda
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // Device is a CUdevice.
@@ -38,6 +41,20 @@ func (d Device) Memory() (size int, err error) {
 	return size, err
 }
 
+// Name is the device's model.
+func (d Device) Name() (string, error) {
+	var name [256]byte
+	err := cuDeviceGetName.call(uintptr(unsafe.Pointer(&name)), uintptr(len(name)), uintptr(d))
+	return unix.ByteSliceToString(name[:]), err
+}
+
+// UUID identifies the device whichever are visible. It is spelt as NVML does, without the prefix.
+func (d Device) UUID() (string, error) {
+	var id [16]byte
+	err := cuDeviceGetUuid.call(uintptr(unsafe.Pointer(&id)), uintptr(d))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]), err
+}
+
 // Context is a hold on a device's primary context, which PyTorch and others in the process share.
 type Context struct {
 	device Device
@@ -64,4 +81,18 @@ func (c Context) Do(work func() error) error {
 	err := work()
 	var popped uintptr
 	return cmp.Or(err, cuCtxPopCurrent.call(uintptr(unsafe.Pointer(&popped))))
+}
+
+// DoAside is Do, unaffected by a CUDA graph that another thread may be capturing.
+// By default, an allocation or a wait on any thread would then fail, and ruin that capture too.
+func (c Context) DoAside(work func() error) error {
+	const relaxed = 2
+	mode := int32(relaxed)
+	exchange := func() error { return cuThreadExchangeStreamCaptureMode.call(uintptr(unsafe.Pointer(&mode))) }
+	return c.Do(func() error {
+		if err := exchange(); err != nil {
+			return err
+		}
+		return cmp.Or(work(), exchange())
+	})
 }

@@ -7,6 +7,7 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -24,6 +25,8 @@ var (
 	cuDeviceGet               = declare("cuDeviceGet")
 	cuDeviceGetAttribute      = declare("cuDeviceGetAttribute")
 	cuDeviceGetCount          = declare("cuDeviceGetCount")
+	cuDeviceGetName           = declare("cuDeviceGetName")
+	cuDeviceGetUuid           = declare("cuDeviceGetUuid_v2") // which tells MIG slices apart
 	cuDevicePrimaryCtxRelease = declare("cuDevicePrimaryCtxRelease_v2")
 	cuDevicePrimaryCtxRetain  = declare("cuDevicePrimaryCtxRetain")
 	cuDeviceTotalMem          = declare("cuDeviceTotalMem_v2")
@@ -78,30 +81,43 @@ func (s *symbol) status(args ...uintptr) Status {
 //go:uintptrescapes
 func (s *symbol) call(args ...uintptr) error { return s.explain(s.status(args...)) }
 
+// The errors of Init for a machine that has nothing wrong with it.
+var (
+	ErrNoDriver = errors.New("no NVIDIA driver")
+	ErrNoDevice = errors.New("no CUDA device is visible")
+)
+
+var version int32
+
+// Version is the newest CUDA that the driver supports, once Init has succeeded.
+func Version() string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }
+
 // Init loads and starts the driver, once, or says why that cannot be done.
 var Init = sync.OnceValue(func() error {
 	library, err := purego.Dlopen("libcuda.so.1", purego.RTLD_NOW|purego.RTLD_LOCAL)
-	if err != nil {
-		return fmt.Errorf("no NVIDIA driver: %w", err)
+	if err != nil && strings.Contains(err.Error(), "libcuda.so.1: cannot open shared object file") {
+		return fmt.Errorf("%w: %w", ErrNoDriver, err)
+	} else if err != nil {
+		return fmt.Errorf("the NVIDIA driver does not load: %w", err)
 	}
 	for _, s := range symbols {
 		if s.address, err = purego.Dlsym(library, s.name); err != nil {
 			return fmt.Errorf("the NVIDIA driver is too old: %w", err)
 		}
 	}
-	var version int32
 	if err := cuDriverGetVersion.call(uintptr(unsafe.Pointer(&version))); err != nil {
 		return fmt.Errorf("the NVIDIA driver did not start: %w", err)
 	}
 	if version < oldestDriver {
-		return fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %d.%d, and Stoker needs 12.0 (driver 525) or later",
-			version/1000, version%1000/10)
+		return fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %s, and Stoker needs 12.0 (driver 525) or later", Version())
 	}
 	switch status := cuInit.status(0); status {
 	case success:
 		return nil
 	case noDevice:
-		return errors.New("no CUDA device is visible")
+		return ErrNoDevice
+	case stubLibrary:
+		return fmt.Errorf("%w: libcuda.so.1 is the CUDA toolkit's stub", ErrNoDriver)
 	default:
 		return fmt.Errorf("the NVIDIA driver did not start: %w", cuInit.explain(status))
 	}
@@ -115,6 +131,7 @@ const (
 	success        Status = 0
 	InvalidValue   Status = 1
 	OutOfMemory    Status = 2
+	stubLibrary    Status = 34
 	noDevice       Status = 100
 	InvalidContext Status = 201
 	InvalidHandle  Status = 400

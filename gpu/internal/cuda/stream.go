@@ -2,10 +2,7 @@
 
 package cuda
 
-import (
-	"cmp"
-	"unsafe"
-)
+import "unsafe"
 
 // Stream is a CUstream. Zero is the legacy default stream.
 type Stream uintptr
@@ -75,16 +72,4 @@ func (e Event) Done() (bool, error) {
 		return false, nil
 	}
 	return status == success, cuEventQuery.explain(status)
-}
-
-// IgnoringCapture runs work unaffected by a CUDA graph that another thread may be capturing.
-// By default, an allocation or a wait on any thread would then fail, and ruin that capture too.
-func IgnoringCapture(work func() error) error {
-	const relaxed = 2
-	mode := int32(relaxed)
-	exchange := func() error { return cuThreadExchangeStreamCaptureMode.call(uintptr(unsafe.Pointer(&mode))) }
-	if err := exchange(); err != nil {
-		return err
-	}
-	return cmp.Or(work(), exchange())
 }

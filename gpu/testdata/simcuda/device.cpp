@@ -79,6 +79,20 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetName(char* name, int length, CUdevice) {
+    ENTER_INITIALIZED();
+    snprintf(name, length, "Simulated GPU");
+    return CUDA_SUCCESS;
+}
+
+// The last byte is the device's place in the machine, by which the simulated NVML knows it.
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+    ENTER_INITIALIZED();
+    for (int i = 0; i < 15; i++) uuid->bytes[i] = char(0xA0 + i);
+    uuid->bytes[15] = char(setting("SIMCUDA_FIRST", 0) + device);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
     ENTER_INITIALIZED();
     *context = &contexts[device];
@@ -118,6 +132,13 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
     REQUIRE(!contextStack.empty(), "the thread has no current context");
     *context = contextStack.back();
     contextStack.pop_back();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+    ENTER_INITIALIZED();
+    if (!contextStack.empty()) contextStack.pop_back();
+    if (context) contextStack.push_back(context);
     return CUDA_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <tuple>
 
 #include "state.h"
 #include "threads.h"
@@ -19,11 +20,12 @@ static unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigne
 static float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 static void atomicAdd(unsigned* sum, unsigned value) { *sum += value; }
 
+#include "../../../examples/cu/kernel/means.cu"
 #include "../../kernels/module.cu"
 }  // namespace kernels
 
-// bind copies a launch's argument, and returns the work of one thread.
-using Binder = std::function<std::function<void()>(const void* argument)>;
+// bind copies a launch's arguments, and returns the work of one thread.
+using Binder = std::function<std::function<void()>(void** arguments)>;
 
 struct CUfunc_st {
     CUmodule module;
@@ -49,14 +51,18 @@ CUresult cuModuleUnload(CUmodule module) {
     return CUDA_SUCCESS;
 }
 
-template <typename Job>
-static Binder binder(void (*kernel)(Job)) {
-    return [=](const void* argument) { return [=, job = *static_cast<const Job*>(argument)] { kernel(job); }; };
+template <typename... Parameters>
+static Binder binder(void (*kernel)(Parameters...)) {
+    return [=](void** arguments) {
+        auto next = [&] { return *arguments++; };
+        const std::tuple<Parameters...> copies{*static_cast<Parameters*>(next())...};
+        return [=] { std::apply(kernel, copies); };
+    };
 }
 
 #define KERNEL(name) {#name, binder(kernels::name)}
 static const std::map<std::string, Binder> binders = {
-    KERNEL(render), KERNEL(resampleRows), KERNEL(blurRows), KERNEL(sweep), KERNEL(tabulate), KERNEL(mix),
+    KERNEL(resampleRows), KERNEL(blurRows), KERNEL(sweep), KERNEL(tabulate), KERNEL(mix), KERNEL(means),
 };
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
@@ -76,7 +82,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
     REQUIRE(blockY == 1 && blockZ == 1 && sharedMemory == 0 && !extra, "this kind of launch is not simulated");
     REQUIRE(gridX >= 1 && gridX <= 0x7fffffff && gridY >= 1 && gridY <= 65535 && gridZ >= 1 && gridZ <= 65535, "the grid is outside CUDA's limits");
     REQUIRE(blockX >= 1 && blockX <= maxThreads, "the block is outside CUDA's limits");
-    queueOf(context, stream).pending.push_back([=, kernel = *function, thread = function->bind(arguments[0])] {
+    queueOf(context, stream).pending.push_back([=, kernel = *function, thread = function->bind(arguments)] {
         REQUIRE(context->modules.count(kernel.module), "the kernel's module was unloaded");
         runGrid({gridX, gridY, gridZ}, blockX, kernel.hasBarriers, thread);
     });

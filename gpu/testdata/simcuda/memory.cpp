@@ -62,6 +62,13 @@ CUresult cuDeviceTotalMem(size_t* size, CUdevice) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+    ENTER_CONTEXT();
+    *free = *total = deviceMemory();
+    for (auto& allocation : context->device) *free -= allocation.second;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemAlloc(CUdeviceptr* pointer, size_t size) {
     ENTER_CONTEXT();
     if (!fits(context->device, size, deviceMemory())) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -118,5 +125,6 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
     Queue& legacy = queueOf(context, nullptr);
     legacy.runTo(legacy.end());
     copy({{uintptr_t(to), size}}, uintptr_t(to), context->device, from, size);
+    if (setting("SIMCUDA_CORRUPT", 0)) static_cast<char*>(to)[size / 2] ^= 1;
     return CUDA_SUCCESS;
 }

@@ -18,6 +18,13 @@ CUresult cuStreamDestroy(CUstream stream) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamSynchronize(CUstream stream) {
+    ENTER_CONTEXT();
+    Queue& queue = queueOf(context, stream);
+    queue.runTo(queue.end());
+    return CUDA_SUCCESS;
+}
+
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
     ENTER_CONTEXT();
     context->events.insert(*event = new CUevent_st{bool(flags & CU_EVENT_BLOCKING_SYNC)});
