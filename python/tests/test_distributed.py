@@ -16,12 +16,7 @@ TINY = CHECKOUT / "testdata" / "tiny"
 def torchrun(ranks, checkpoint, epochs):
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
-    launcher = [
-        "torch.distributed.run",
-        f"--nproc-per-node={ranks}",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-    ]
+    launcher = [f"--nproc-per-node={ranks}", "--master-addr=127.0.0.1", f"--master-port={port}"]
     example = [EXAMPLES / "ddp.py", TINY, checkpoint, f"--epochs={epochs}", "--batch-size=2", "--save-every=3"]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
     command = [sys.executable, "-m", "torch.distributed.run", *launcher, *example]

@@ -4,7 +4,7 @@ from support import run_script
 
 # Its loader waits for a loopback server, which stops answering once `answering` is cleared.
 STALLING = """
-import functools, http.server, signal, tempfile, threading, time
+import functools, http.server, signal, socketserver, tempfile, threading
 answering, stalled = threading.Event(), threading.Event()
 answering.set()
 
@@ -15,11 +15,14 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         answering.wait()
         super().do_GET()
 
-server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=IMAGES))
+class Server(socketserver.ThreadingTCPServer):
+    daemon_threads, request_queue_size = True, 64
+
+server = Server(("127.0.0.1", 0), functools.partial(Handler, directory=IMAGES))
 Handler.log_message = server.handle_error = lambda *_: None
 threading.Thread(target=server.serve_forever, daemon=True).start()
 listing = tempfile.NamedTemporaryFile("w", suffix=".txt")
-listing.write("".join(f"http://127.0.0.1:{server.server_port}/star/0{n}.jpg 0\\n" for n in range(10)))
+listing.write("".join(f"http://127.0.0.1:{server.server_address[1]}/star/0{n}.jpg 0\\n" for n in range(10)))
 listing.flush()
 loader = stoker.Loader(pipeline() | {"source": {"op": "file_list", "files": listing.name}})
 """
