@@ -7,23 +7,22 @@ import "math"
 
 // filterKernel is a filter stretched over the source pixels of one axis, which antialiases when it shrinks.
 type filterKernel struct {
-	curve                  func(distance float64) float64 // nil for the triangle
+	filter                 Filter
 	span                   int
 	scale, radius, squeeze float64
 }
 
 func (a Axis) kernel(filter Filter) filterKernel {
-	var curve func(float64) float64
 	radius := 1.0
 	switch filter {
 	case Bicubic:
-		curve, radius = cubic, 2
+		radius = 2
 	case Lanczos:
-		curve, radius = lanczos, 3
+		radius = 3
 	}
 	scale := float64(a.Span) / float64(a.Scaled)
 	stretch := max(scale, 1)
-	return filterKernel{curve: curve, span: a.Span, scale: scale, radius: float64(radius * stretch), squeeze: 1 / stretch}
+	return filterKernel{filter: filter, span: a.Span, scale: scale, radius: float64(radius * stretch), squeeze: 1 / stretch}
 }
 
 func (k *filterKernel) centre(position int) float64 {
@@ -39,10 +38,14 @@ func (k *filterKernel) run(position int) (from, to int) {
 // weigh fills exact with the weights of a position's run and then zeros, and returns their sum.
 func (k *filterKernel) weigh(exact []float64, position int, r run) (sum float64) {
 	centre, squeeze, pixel := k.centre(position), k.squeeze, float64(r.from)
-	if k.curve != nil {
-		clear(exact)
-		for i := range r.length {
-			exact[i] = k.curve(math.Abs(float64((pixel - centre + 0.5) * squeeze)))
+	if k.filter == Bicubic || k.filter == Lanczos {
+		clear(exact[r.length:])
+		for i := range exact[:r.length] {
+			if distance := math.Abs(float64((pixel - centre + 0.5) * squeeze)); k.filter == Bicubic {
+				exact[i] = cubic(distance)
+			} else {
+				exact[i] = lanczos(distance)
+			}
 			sum += exact[i]
 			pixel++
 		}
