@@ -1,6 +1,9 @@
 STOKER_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stoker-tools
 tools := $(abspath $(STOKER_TOOLS))
 
+# go-nvml binds functions that its own header deprecates.
+export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
+
 .PHONY: build wheel test lint generate bench bench-containers gpu-check
 
 # Needs only Go.

@@ -1,6 +1,6 @@
 //go:build linux && !nogpu
 
-package gpu_test
+package examples_test
 
 import (
 	"fmt"
@@ -18,12 +18,8 @@ import (
 
 // The example's kernels run only at its end, so a batch that was recycled too early gives other means.
 func TestTheCuExampleSeesTheCPUsBatches(t *testing.T) {
-	if os.Getenv("STOKER_TEST_GPU") == "real" {
-		t.Skip("this test needs Go and CUDA's headers")
-	}
-	t.Parallel()
 	pipeline, driver := writePipeline(t), simcuda.Env(t)
-	example := exec.CommandContext(t.Context(), "go", "run", "-C", "../examples/cu", "-tags", "cuda", ".", pipeline)
+	example := exec.CommandContext(t.Context(), "go", "run", "-C", "cu", "-tags", "cuda", ".", pipeline)
 	example.Env = slices.Concat(os.Environ(), driver, []string{
 		"CGO_ENABLED=1", "CGO_CFLAGS=-w -I" + testenv.Tool(t, "cuda", "targets", "x86_64-linux", "include"),
 		// The simulated driver lacks most of what cu could call.
