@@ -112,7 +112,7 @@ func (e *Executor) readMeters() meter.Stats {
 		steps[i] = meter.Step{Name: name, Seconds: time.Duration(m.nanos[i].Load()).Seconds()}
 		busy += steps[i].Seconds
 	}
-	if m.start > 0 {
+	if m.start != 0 {
 		m.splitIdleTime(busy)
 		m.total.Seconds, m.total.CPUSeconds = (meter.Now() - m.start).Seconds(), (meter.CPUTime() - m.startCPU).Seconds()
 	}

@@ -18,6 +18,8 @@ const (
 	reviewBatches = 10
 	// stale is the age past which advice no longer describes the run.
 	stale = 2 * time.Second
+	// deviceQueueBytes keeps a growing queue well inside the share of a GPU that batches may take.
+	deviceQueueBytes = 512 << 20
 )
 
 // tuner measures the run, publishes that to watchers, and passes the advisor's updates to the parts that they concern.
@@ -71,7 +73,7 @@ func newTuner(e *Executor) *tuner {
 	t, budget := &tuner{Executor: e}, e.Budget
 	limits := advisor.Limits{
 		Cores: budget.Cores, BatchSize: e.Plan.Settings.BatchSize, WorkerBytes: plan.WorkerBytes,
-		FixedWorkers: e.Plan.Settings.Workers > 0, FixedPrefetch: e.Plan.Settings.Prefetch > 0,
+		FixedWorkers: e.Plan.Settings.Workers > 0, Deepest: e.deepestPrefetch(),
 	}
 	start := advisor.Advice{
 		Workers: advisor.Workers{Count: budget.Workers},
@@ -108,6 +110,16 @@ func newTuner(e *Executor) *tuner {
 	t.devices.inForce.Store(&start.Devices)
 	t.advisor = advisor.New(limits, start)
 	return t
+}
+
+func (e *Executor) deepestPrefetch() int {
+	switch {
+	case e.Plan.Settings.Prefetch > 0:
+		return 0
+	case e.rendersHere:
+		return advisor.MaxPrefetch
+	}
+	return int(min(deviceQueueBytes*int64(e.Budget.Prefetch)/e.Budget.Batches, advisor.MaxPrefetch))
 }
 
 // start begins with the first epoch, so that measurements leave out the time before it.

@@ -1,11 +1,15 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/stoker-ml/stoker/engine"
 	"github.com/stoker-ml/stoker/internal/meter"
 )
 
-var families = []family{
+var families = slices.Concat(hostFamilies, gpuFamilies)
+
+var hostFamilies = []family{
 	counter("batches", "Batches that the trainer has received.",
 		func(s *engine.Stats, emit emit) { emit(float64(s.Batches)) }),
 	counter("samples", "Valid samples that the trainer has received.",

@@ -34,7 +34,9 @@ type (
 // Limits is what the advisor may not exceed or touch.
 type Limits struct {
 	Cores, BatchSize, MaxStreams int
-	FixedWorkers, FixedPrefetch  bool
+	FixedWorkers                 bool
+	// Deepest is the most that prefetch may grow to. Zero leaves it as it is.
+	Deepest int
 	// WorkerBytes is the least memory that another worker needs.
 	WorkerBytes int64
 }
@@ -175,7 +177,7 @@ func (a *Advisor) withWorkers(advice Advice, count int) Advice {
 }
 
 func (a *Advisor) withPrefetch(advice Advice, depth int) Advice {
-	if depth = min(depth, MaxPrefetch); !a.limits.FixedPrefetch && depth > advice.Queues.Prefetch {
+	if depth = min(depth, a.limits.Deepest); depth > advice.Queues.Prefetch {
 		more := a.start.Memory.Batches / int64(a.start.Queues.Prefetch) * int64(depth-advice.Queues.Prefetch)
 		advice.Queues.Prefetch, advice.Memory.Batches, advice.Memory.Caches = depth, advice.Memory.Batches+more, advice.Memory.Caches-more
 	}
