@@ -138,6 +138,7 @@ func TestUnreleasedBatchesReachACap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulated(t, func() {
 				b := open(t, classifier(2))
+				check(t, b.SetStreams(1)) // each has scratch memory, which counts too
 				kept, err := hoard(b)
 				expect(t, err, fault.OutOfMemory, "call Release")
 				if len(kept) != c.want {
