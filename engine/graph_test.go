@@ -25,6 +25,7 @@ type transposer struct {
 
 func init() {
 	ops.Register[transposer](ops.Spec{Name: "test_transpose", Takes: []ops.Kind{"image"}})
+	ops.Register[transposer](ops.Spec{Name: "test_mirror", Takes: []ops.Kind{"image"}, Geometric: true})
 }
 
 func (*transposer) Infer(in ops.Field) (ops.Field, error) {
@@ -161,6 +162,13 @@ func TestMistakesInTheWiringAreExplained(t *testing.T) {
 		{"{op: pad_batch}, " + crop, "image", "move it above pad_batch"},
 		{"{op: pad_batch, fill: -1}", "image", "cannot hold this fill"},
 		{"{op: normalize}, " + crop, "image", "move this step above normalize"},
+		{mask + "{op: one_of, choices: [{op: flip, p: 1}, [{op: flip, p: 1, out: other}, {op: invert, p: 1, out: image}]]}", "image, mask", "has not followed"},
+		{mask + "{op: test_mirror}", "image, mask", "has not followed"},
+		{mask + "{op: test_mirror, in: [image, mask]}", "image, mask", "which is a plain Go function"},
+		{mask + "{op: normalize}, {op: one_hot, classes: 2}, {op: cutmix}", "image, mask", `"mask" cannot follow cutmix`},
+		{crop + ", {op: pad_batch, multiple: 32}", "image", "a fixed side of 4, which is not a multiple of 32"},
+		{"{op: random_erasing, p: 1, in: label}", "image", "random_erasing works on images"},
+		{"{op: views, count: 2, out: a, steps: []}, {op: views, count: 3, in: image, out: b, steps: []}, {op: flip, p: 1, in: [a, b]}", "a", `"a" has 2 views and "b" has 3`},
 	} {
 		_, err := engine.Load(write(filepath.Join(t.TempDir(), "p.yaml"), []byte(graphText(c.steps, c.outputs))))
 		if problems, _ := errors.AsType[engine.Problems](err); len(problems) != 1 || !strings.Contains(err.Error(), c.want) {

@@ -99,5 +99,9 @@ func (s *scope) bindOutputs(steps []*BatchStep) {
 		if step.Image, step.Labels = indexOf(step.image), indexOf(step.labels); step.image != nil && step.image.Kind != "" && step.Image < 0 {
 			s.blame(step.Step.Step, "in", fmt.Sprintf("%s mixes %q, which is not an output", step.Spec.Name, step.image.Name), "add it to outputs")
 		}
+		if at := slices.IndexFunc(s.Outputs, func(o Output) bool { return o.Owner != nil && o.Owner == step.image }); at >= 0 {
+			s.blame(step.Step.Step, "", fmt.Sprintf("%q cannot follow %s, and would no longer fit %q", s.Outputs[at].Name, step.Spec.Name, step.image.Name),
+				"remove this step, or that output")
+		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/stoker-ml/stoker/internal/config"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // branch connects steps in a copy of the scope, starting from the given values, and returns how that ends.
@@ -63,8 +62,8 @@ func (s *scope) choose(parsed config.Step, inputs []*Value, names []string) {
 		}
 	}
 	for _, value := range step.Writes {
-		if leader := merged[value.Of]; value.Annotates() && value.frame == value && leader != nil {
-			value.frame = leader.frame
+		if value.Annotates() && value.frame == value {
+			value.frame = s.chosenFrame(value, merged[value.Of])
 		}
 	}
 	var listed []*Value
@@ -101,49 +100,18 @@ func (s *scope) merge(value *Value) {
 	value.Field, value.Store, value.frame = field, first.Store, frame
 }
 
-// repeat adds a views step.
-func (s *scope) repeat(parsed config.Step, views *ops.Views, inputs []*Value, names []string, out []*yaml.Node) {
-	if parsed.P < 1 {
-		s.blame(parsed, "p", "views cannot apply to only some samples", "give p to the steps inside it")
+// chosenFrame is the frame of an annotation that some choice moves. It is its image's only if every choice keeps the two together.
+func (s *scope) chosenFrame(annotation, image *Value) *Value {
+	together, alone := image != nil, false
+	for i, choice := range annotation.Choices {
+		together = together && s.liesOn(choice, image.Choices[i], true)
+		alone = alone || choice.frame != nil && choice.frame.Kind == tensor.MaskKind
 	}
-	if slices.ContainsFunc(inputs, func(input *Value) bool { return input.Role == Stacked }) {
-		s.blame(parsed, "in", "views cannot be taken of views", "give the earlier views an out of their own, and this step in: image")
-		s.loseTrack()
-		return
+	switch {
+	case together:
+		return image.frame
+	case alone:
+		return annotation
 	}
-	s.eachView(parsed, views.Count, inputs, names, out, parsed.Branches[0])
-}
-
-// eachView unrolls steps once for each view, and stacks the results.
-func (s *scope) eachView(parsed config.Step, count int, inputs []*Value, names []string, out []*yaml.Node, steps []config.Step) {
-	step := &Step{Step: parsed}
-	for _, node := range out {
-		step.Writes = append(step.Writes, &Value{Name: node.Value, Role: Stacked, Step: step})
-	}
-	for view := range count {
-		starts := make([]*Value, len(inputs))
-		for i, input := range inputs {
-			parts := input.Parts()
-			starts[i] = parts[view%len(parts)]
-		}
-		end := s.branch(starts, names, steps)
-		results := names
-		if len(end.previous) == len(names) && (!slices.Contains(names, end.previous[0]) || parsed.Branches == nil) {
-			results = end.previous
-		}
-		for i, stack := range step.Writes {
-			stack.Views = append(stack.Views, end.named[results[i]])
-		}
-	}
-	for _, stack := range step.Writes {
-		first := stack.Views[0]
-		if first.Role == Stacked || first.Kind == tensor.TextKind {
-			s.blame(parsed, "steps", "a view cannot be text, or views in turn", "")
-			stack.Views = []*Value{{}}
-			continue
-		}
-		stack.Field, stack.Store, stack.Random = first.Field, first.Store, first.Random
-		stack.Shape, stack.frame = append(tensor.Shape{count}, first.Shape...), first.frame
-	}
-	s.write(step, step.Writes)
+	return new(Value) // which no image has
 }

@@ -16,10 +16,10 @@ import (
 func (s *scope) attachFollowers(step *Step, listed []*Value) {
 	leaders := slices.Clone(step.Writes)
 	for _, leader := range leaders {
-		if leader.Role != Transformed {
+		if leader.Role != Transformed && (leader.Role != Computed || !leader.Input.Rendered()) {
 			continue
 		}
-		if leader.Kind == tensor.ImageKind {
+		if leader.Kind == tensor.ImageKind && leader.Role == Transformed {
 			listed = slices.DeleteFunc(listed, func(value *Value) bool { return s.follow(leader, value, true) })
 			for _, name := range slices.Sorted(maps.Keys(s.named)) {
 				taken := slices.ContainsFunc(append(step.Writes, listed...), func(v *Value) bool { return v.Name == name || v.Input.Name == name })
@@ -29,10 +29,12 @@ func (s *scope) attachFollowers(step *Step, listed []*Value) {
 			}
 			s.linkRows(leader)
 		}
-		leader.frame = leader // a mask that is moved by itself belongs to no image from here on
+		leader.frame = leader // a mask that is moved by itself belongs to no image from here on, and nothing follows a Go function
 	}
 	for _, stray := range listed {
-		if leaders[0].Kind != "" {
+		if leaders[0].Role == Computed {
+			s.blame(step.Step, "in", fmt.Sprintf("%q cannot follow %s, which is a plain Go function", stray.Input.Name, step.Spec.Name), "give the operator a Describe method")
+		} else if leaders[0].Kind != "" {
 			s.blame(step.Step, "in", fmt.Sprintf("%q does not lie on any image that this step reads", stray.Input.Name), "list it in each geometric step of its image")
 		}
 		step.Writes = append(step.Writes, stray)
@@ -41,12 +43,7 @@ func (s *scope) attachFollowers(step *Step, listed []*Value) {
 
 // follow attaches value to leader if its input lies on the leader's.
 func (s *scope) follow(leader, value *Value, listed bool) bool {
-	image := leader.Input
-	owner, frame := s.placeOf(value.Input)
-	if frame == nil && listed && image.frame.Role != Transformed {
-		owner, frame = image.Name, image.frame // listing it settles whose it is
-	}
-	if frame != image.frame || !listed && owner != image.Name {
+	if !s.liesOn(value.Input, leader.Input, listed) {
 		return false
 	}
 	value.Role, value.Leader, value.Field, value.frame = Followed, leader, value.Input.Field, leader
@@ -60,6 +57,21 @@ func (s *scope) follow(leader, value *Value, listed bool) bool {
 	leader.Followers, leader.Step.Writes = append(leader.Followers, value), append(leader.Step.Writes, value)
 	return true
 }
+
+// liesOn reports whether an annotation fits an image. Unless a step lists it, it must also belong to that image.
+func (s *scope) liesOn(annotation, image *Value, listed bool) bool {
+	if image.frame == nil {
+		return false
+	}
+	owner, frame := s.placeOf(annotation)
+	if frame == nil {
+		return listed && !image.frame.moved() // listing it settles whose it is
+	}
+	return frame == image.frame && (listed || owner == image.Name)
+}
+
+// moved reports whether a frame may come from a geometric step, rather than straight from a file.
+func (v *Value) moved() bool { return v.Role == Chosen || v.Step != nil && v.Step.Spec.Geometric }
 
 // linkRows points each follower that has a row for each box at those boxes.
 func (s *scope) linkRows(leader *Value) {
@@ -124,11 +136,9 @@ func (s *scope) findOwner(annotation *Value, at *yaml.Node) *Value {
 		return nil
 	}
 	var images []string
-	for _, output := range s.Outputs {
-		if image := output.Parts[0]; image.frame != nil && !image.Annotates() {
-			if images = append(images, output.Name); image.frame == frame {
-				return image
-			}
+	for _, output := range s.outputImages() {
+		if images = append(images, output.Name); output.Parts[0].frame == frame {
+			return output.Parts[0]
 		}
 	}
 	switch {
@@ -141,4 +151,22 @@ func (s *scope) findOwner(annotation *Value, at *yaml.Node) *Value {
 			fmt.Sprintf("decode it before them, and where a step gives %s a new name, list both in its in and out", owner))
 	}
 	return nil
+}
+
+// outputImages are the outputs that annotations may lie on. A tensor that a Go function made of an image counts only if there is no other.
+func (s *scope) outputImages() []Output {
+	images := slices.DeleteFunc(slices.Clone(s.Outputs), func(o Output) bool { return o.frame == nil || o.Annotates() })
+	if slices.ContainsFunc(images, Output.Rendered) {
+		return slices.DeleteFunc(images, func(o Output) bool { return !o.Rendered() })
+	}
+	return images
+}
+
+// checkRows reports an output with a row for each box, if the output of those boxes has been through other steps.
+func (s *scope) checkRows(rows Output, at *yaml.Node) {
+	for _, boxes := range s.Outputs {
+		if boxes.Name == rows.Per && boxes.Owner != nil && rows.Owner != nil && boxes.Owner != rows.Owner {
+			s.file.Report.Add(at, fmt.Sprintf("%q has a row for each of %q, but has not followed the same steps", rows.Name, rows.Per), "list both wherever a step lists one")
+		}
+	}
 }

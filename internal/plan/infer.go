@@ -38,7 +38,12 @@ func (s *scope) infer(value *Value, at *yaml.Node) {
 		return
 	}
 	role, fits := roleOf(step, input)
-	if !slices.Contains(step.Spec.Takes, input.Kind) || !fits && step.Operator != nil {
+	takes := slices.Contains(step.Spec.Takes, input.Kind)
+	if takes && !fits && step.Operator != nil && input.Kind == tensor.TensorKind && input.Store == nil {
+		s.file.Report.Add(at, fmt.Sprintf("%s works on images, but the field %q is %s", step.Spec.Name, input.Name, input.Field), kindAdvice(input))
+		return
+	}
+	if !takes || !fits && step.Operator != nil {
 		s.file.Report.Add(at, fmt.Sprintf("%s takes %s, but the field %q is %s", step.Spec.Name, kinds(step.Spec.Takes), input.Name, input.kindInWords()),
 			kindAdvice(input))
 		return
@@ -73,6 +78,11 @@ func (s *scope) infer(value *Value, at *yaml.Node) {
 	}
 	if role != Observed && (value.Rendered() || value.Annotates() || input.Rendered()) {
 		value.frame = input.frame
+	}
+	if value.Annotates() && value.Of == "" {
+		if value.Of = input.Of; input.Rendered() && !input.Annotates() {
+			value.Of = input.Name
+		}
 	}
 }
 

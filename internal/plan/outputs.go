@@ -54,6 +54,9 @@ func (s *scope) resolveOutputs() {
 			s.Outputs[i].Owner = s.findOwner(s.Outputs[i].Value, node)
 		}
 	}
+	for i, node := range nodes {
+		s.checkRows(s.Outputs[i], node)
+	}
 	for _, step := range s.padders {
 		s.pad(step, len(nodes))
 	}
@@ -74,7 +77,10 @@ func (s *scope) pad(step *Step, count int) {
 	}
 	for i := range count {
 		output := &s.Outputs[i]
-		if output.Padding != nil || output.Shape.Elements() != tensor.Varies || listed != nil && !slices.Contains(listed, output.Value) {
+		if output.Padding != nil || listed != nil && !slices.Contains(listed, output.Value) {
+			continue
+		}
+		if s.checkMultiple(step, output.Parts[0], padder.Multiple); output.Shape.Elements() != tensor.Varies {
 			continue
 		}
 		name := output.Name + "_shape"
@@ -82,14 +88,31 @@ func (s *scope) pad(step *Step, count int) {
 		switch {
 		case output.Padding == nil:
 			s.blame(step.Step, "fill", fmt.Sprintf("%q is %s, which cannot hold this fill", output.Name, output.DType), "pad it in a step of its own, with in")
-		case output.Role == Stacked || output.Rendered() && output.DType == tensor.Uint16:
+		case output.Rendered() && (output.stacked() || output.DType == tensor.Uint16):
 			s.blame(step.Step, "", fmt.Sprintf("%q cannot be padded, being views or a 16-bit image", output.Name), "crop it to one size")
 		case s.named[name] != nil:
 			s.blame(step.Step, "", fmt.Sprintf("pad_batch adds %q, and a field has that name", name), "rename the field")
 		}
 		shape := &Value{Name: name, Role: Observed, Step: step, Input: output.Value,
-			Field: tensor.Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{len(output.Shape)}}}
+			Field: tensor.Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{len(output.Parts[0].Shape)}}}
+		if output.stacked() {
+			shape.Shape = slices.Insert(shape.Shape, 0, len(output.Parts))
+		}
 		s.Outputs = append(s.Outputs, Output{Value: shape, Parts: output.Parts, Measured: output.Value})
+	}
+}
+
+// checkMultiple reports an image with a side that never varies, and so is not padded, although it is no multiple.
+func (s *scope) checkMultiple(step *Step, image *Value, multiple int) {
+	if !image.Rendered() {
+		return
+	}
+	for _, side := range image.Shape[image.heightAxis():][:2] {
+		if side != tensor.Varies && side%multiple != 0 {
+			s.blame(step.Step, "multiple", fmt.Sprintf("%q has a fixed side of %d, which is not a multiple of %d", image.Name, side, multiple),
+				"only lengths that vary are padded, so resize or pad it to a multiple")
+			return
+		}
 	}
 }
 

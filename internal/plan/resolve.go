@@ -141,9 +141,9 @@ func (s *scope) connect(parsed config.Step) {
 	switch _, chooses := parsed.Operator.(*ops.OneOf); {
 	case repeats:
 		s.repeat(parsed, views, inputs, namesOf(in), out)
-	case inputs[0].Role == Stacked:
+	case slices.ContainsFunc(inputs, (*Value).stacked):
 		parsed.In, parsed.Out = in, out
-		s.eachView(parsed, len(inputs[0].Views), inputs, namesOf(in), out, []config.Step{parsed})
+		s.applyToViews(parsed, inputs)
 	case chooses:
 		s.choose(parsed, inputs, namesOf(in))
 	default:

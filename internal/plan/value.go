@@ -52,6 +52,8 @@ func (v *Value) Rendered() bool {
 	return v.Store != nil || v.Kind == tensor.ImageKind || v.Kind == tensor.MaskKind && v.Per == ""
 }
 
+func (v *Value) stacked() bool { return v.Role == Stacked }
+
 // Parts is a stack's views, or else the value itself.
 func (v *Value) Parts() []*Value {
 	if v.Role == Stacked {
@@ -62,13 +64,18 @@ func (v *Value) Parts() []*Value {
 
 // AppendShape appends the shape that a rendered value has when its image is of the given size.
 func (v *Value) AppendShape(shape tensor.Shape, size image.Point) tensor.Shape {
-	height := len(shape)
-	if v.Store != nil && v.Store.Layout == primitive.CHW {
-		height++
-	}
+	height := len(shape) + v.heightAxis()
 	shape = append(shape, v.Shape...)
 	shape[height], shape[height+1] = size.Y, size.X
 	return shape
+}
+
+// heightAxis is the place of the height in a rendered value's shape. The width comes next.
+func (v *Value) heightAxis() int {
+	if v.Store != nil && v.Store.Layout == primitive.CHW {
+		return 1
+	}
+	return 0
 }
 
 // sources lists the values that this one cannot be made without.
