@@ -30,6 +30,7 @@ type meters struct {
 	// names is the steps that time is charged to, and charged maps each step of the plan to one. All views of a step share it.
 	names   []string
 	charged map[*plan.Step]int
+	mayWait map[int]bool
 	nanos   []atomic.Int64
 	counts  [counters]atomic.Int64
 	threads atomic.Int64
@@ -48,7 +49,7 @@ type meters struct {
 }
 
 func newMeters(p *plan.Plan) *meters {
-	m := &meters{names: slices.Clone(meter.FixedSteps), charged: map[*plan.Step]int{}}
+	m := &meters{names: slices.Clone(meter.FixedSteps), charged: map[*plan.Step]int{}, mayWait: map[int]bool{meter.Storage: true}}
 	m.total.Skipped = map[fault.Class]int64{fault.Corrupt: 0, fault.Unsupported: 0, fault.OverLimit: 0, fault.Unreadable: 0}
 	byNode, uses := map[*yaml.Node]int{}, map[string]int{}
 	add := func(step *plan.Step) {
@@ -64,6 +65,7 @@ func newMeters(p *plan.Plan) *meters {
 	for _, step := range p.Steps {
 		if role := step.Writes[0].Role; role != plan.Chosen && role != plan.Stacked {
 			add(step)
+			m.mayWait[m.charged[step]] = role == plan.Computed
 		}
 	}
 	m.nanos = make([]atomic.Int64, len(m.names))
@@ -109,7 +111,7 @@ func (e *Executor) readMeters() meter.Stats {
 	defer m.mutex.Unlock()
 	steps, busy := make([]meter.Step, len(m.names)), 0.0
 	for i, name := range m.names {
-		steps[i] = meter.Step{Name: name, Seconds: time.Duration(m.nanos[i].Load()).Seconds()}
+		steps[i] = meter.Step{Name: name, Seconds: time.Duration(m.nanos[i].Load()).Seconds(), MayWait: m.mayWait[i]}
 		busy += steps[i].Seconds
 	}
 	if m.start != 0 {

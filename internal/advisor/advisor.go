@@ -147,8 +147,7 @@ func (a *Advisor) grow(which knob, stats meter.Stats, advice Advice, cached int6
 	idle := stats.WorkerLoad() < fullLoad && stats.CoreLoad() < fullLoad
 	forInput := stats.Workers.WaitingForInput > stats.Workers.WaitingForRoom
 	switch {
-	case which == workers && !a.limits.FixedWorkers &&
-		stats.WorkerLoad() >= meter.Saturated && stats.CoreLoad() < meter.CoresFull && stats.Share(meter.Memory) < meter.Crowded:
+	case which == workers && !a.limits.FixedWorkers && blocked(stats):
 		count := advice.Workers.Count
 		wanted := min(int(math.Ceil(float64(count)*min(1.25/stats.CoreLoad(), 4))), maxPerCore*a.limits.Cores)
 		for wanted > count+1 && a.withWorkers(advice, wanted).Memory.Caches < cached {
@@ -164,6 +163,17 @@ func (a *Advisor) grow(which knob, stats meter.Stats, advice Advice, cached int6
 		return a.withPrefetch(advice, advice.Queues.Prefetch+max(advice.Queues.Prefetch/2, 1))
 	}
 	return advice
+}
+
+// blocked is true if busy workers leave cores idle because they wait, rather than because other processes have the cores.
+func blocked(stats meter.Stats) bool {
+	waiting := 0.0
+	for i, step := range stats.Steps {
+		if step.MayWait {
+			waiting += stats.Share(i)
+		}
+	}
+	return stats.WorkerLoad() >= meter.Saturated && stats.CoreLoad() < meter.CoresFull && waiting > (1-stats.CoreLoad())/2
 }
 
 // withWorkers also makes sure that enough samples are under way to occupy them.

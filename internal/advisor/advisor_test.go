@@ -55,8 +55,8 @@ func (w world) measure(advice Advice, noise float64) meter.Stats {
 		Workers: meter.Stage{Busy: computing + reading, WaitingForRoom: staffed - computing - reading},
 		Trainer: meter.Stage{Busy: samples * w.trainer, WaitingForInput: seconds - samples*w.trainer},
 		Steps: []meter.Step{
-			{Name: "storage", Seconds: reading}, {Name: "memory"}, {Name: "transfer"},
-			{Name: "decode_image", Seconds: samples * w.decode}, {Name: "custom", Seconds: samples * w.custom},
+			{Name: "storage", Seconds: reading, MayWait: true}, {Name: "memory"}, {Name: "transfer"},
+			{Name: "decode_image", Seconds: samples * w.decode}, {Name: "custom", Seconds: samples * w.custom, MayWait: true},
 		},
 		Settings: meter.Settings{Cores: cores, Workers: advice.Workers.Count, Prefetch: advice.Queues.Prefetch},
 	}
@@ -150,5 +150,15 @@ func TestTakesCoresBackWhenTheTrainerSpeedsUp(t *testing.T) {
 	fast := world{decode: 1e-3}
 	if next := advisor.Review(fast.measure(present, 1), present, 0); next.Workers.Count != cores {
 		t.Fatalf("%d workers feed a fast trainer", next.Workers.Count)
+	}
+}
+
+func TestAddsNoWorkersWhenOthersHaveTheCores(t *testing.T) {
+	w := world{decode: 1e-3, caches: 1 << 30}
+	advisor, present := w.begin()
+	stats := w.measure(present, 1)
+	stats.CPUSeconds /= 3
+	if next := advisor.Review(stats, present, 0); next != present {
+		t.Fatalf("%+v became %+v", present, next)
 	}
 }

@@ -13,7 +13,7 @@ func busyRun(storage, memory, transfer, decode, blur float64) Stats {
 	return Stats{
 		Seconds: 1, CPUSeconds: transfer + decode + blur, Samples: 1000,
 		Workers: Stage{Busy: busy, WaitingForRoom: max(4-busy, 0)}, Trainer: Stage{WaitingForInput: 1},
-		Steps:    []Step{{"storage", storage}, {"memory", memory}, {"transfer", transfer}, {"decode_image", decode}, {"blur", blur}},
+		Steps:    []Step{{"storage", storage, true}, {"memory", memory, false}, {"transfer", transfer, false}, {"decode_image", decode, false}, {"blur", blur, false}},
 		Settings: Settings{Cores: 4, Workers: 4, Prefetch: 3, MemoryLimit: 64 << 20},
 	}
 }

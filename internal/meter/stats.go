@@ -51,6 +51,8 @@ type Stage struct {
 type Step struct {
 	Name    string  `json:"name"`
 	Seconds float64 `json:"seconds"`
+	// MayWait is true for storage and for plain Go functions, which can take time without using a core.
+	MayWait bool `json:"may_wait,omitempty"`
 }
 
 // The steps that every run has.
