@@ -45,13 +45,12 @@ func (p *Plan) rehearse(device string) map[*Value]placement {
 			if value.Role == Converted {
 				recipe.Converted()
 			} else {
-				var img scene.Image
-				scene.Begin(&img, recipe)
-				recipe.Pin(value.Step.Place(), func() {
-					_ = value.Step.Operator.(ops.Transform).Describe(&img, new(random.Stream)) // a failure adds no pass
-				})
+				recipe = value.Step.longestRecipe(recipe)
 			}
 			place = placement{device, fmt.Sprintf("pass %d", len(recipe.Passes))}
+			if first := len(recipes[value.Input].Passes) + 1; first < len(recipe.Passes) {
+				place.work = fmt.Sprintf("passes %d to %d", first, len(recipe.Passes))
+			}
 			if least, _ := primitive.CPUShare(recipe.Passes); least == len(recipe.Passes) && value.Role == Transformed {
 				place.device = "cpu"
 			}
@@ -70,6 +69,24 @@ func (p *Plan) rehearse(device string) map[*Value]placement {
 		placements[value], recipes[value] = place, recipe
 	}
 	return placements
+}
+
+// longestRecipe tries several draws, since some leave an image alone, and returns the one with the most passes.
+func (s *Step) longestRecipe(before *primitive.Recipe) (longest *primitive.Recipe) {
+	const draws = 16
+	for draw := range draws {
+		var img scene.Image
+		recipe, stream := new(primitive.Recipe), new(random.Stream).Fork(draw)
+		recipe.Continue(before)
+		scene.Begin(&img, recipe)
+		recipe.Pin(s.Place(), func() {
+			_ = s.Operator.(ops.Transform).Describe(&img, &stream) // a failure adds no pass
+		})
+		if longest == nil || len(recipe.Passes) > len(longest.Passes) {
+			longest = recipe
+		}
+	}
+	return longest
 }
 
 // laterViews is the values of each view but the first, which would only repeat it.
@@ -120,7 +137,7 @@ func (p *Plan) Explain(device string, budget Budget) string {
 	}
 	batchRows(p.BatchSteps)
 	_ = table.Flush() // a strings.Builder does not fail
-	text.WriteString("\nSteps with the same pass number are fused into one pass over the pixels.\n" + explainPlacement(device) + "\n")
+	text.WriteString("\nSteps with the same pass number are fused into one pass over the pixels. Random steps may need fewer passes.\n" + explainPlacement(device) + "\n")
 	for _, output := range p.Outputs {
 		row("output", output.Name, string(output.DType)+" "+append(tensor.Shape{p.Settings.BatchSize}, output.Shape...).String()+" on "+device)
 	}
