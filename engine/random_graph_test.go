@@ -95,6 +95,7 @@ func outputsOf(t *testing.T, folder, text string, fuse bool, names ...string) (o
 }
 
 // The image and its mask come from one file, and every step treats the two alike, so they must stay equal.
+// Graphs that share a fingerprint must also share their bytes.
 func TestAMaskFitsItsImageInAnyGraphThatLoads(t *testing.T) {
 	folder, levels := t.TempDir(), image.NewGray(image.Rect(0, 0, 12, 12))
 	for i := range levels.Pix {
@@ -108,7 +109,7 @@ func TestAMaskFitsItsImageInAnyGraphThatLoads(t *testing.T) {
 		"flip, p: 0.5", "flip, p: 1, direction: vertical", "random_crop, size: 12, padding: 3, fill: 255", "rotate, degrees: 40, fill: 255",
 		"random_resized_crop, size: 12, interpolation: nearest", "posterize, p: 0.5, bits: 8", "cache", "test_copy",
 	}, []string{"in: image", "out: other", "in: other, out: image", "in: [image, mask]", "in: [image, mask], out: [other, mask]", "in: [image, other]"}}
-	ran := 0
+	ran, byState := 0, map[string][]engine.Tensor{}
 	for range 600 {
 		name := g.pick("image", "image", "other")
 		text := fmt.Sprintf("device: cpu\nsource: {op: file_list, files: list.txt}\noutputs: [%s, mask]\n"+
@@ -118,6 +119,13 @@ func TestAMaskFitsItsImageInAnyGraphThatLoads(t *testing.T) {
 			continue
 		}
 		ran++
+		loader := get(load(folder, text).Open(t.Context()))
+		state := string(loader.State())
+		must(loader.Close())
+		if earlier := byState[state]; earlier != nil && (!bytes.Equal(earlier[0].Data, outputs[0].Data) || !bytes.Equal(earlier[1].Data, outputs[1].Data)) {
+			t.Fatalf("a graph with other bytes has the same fingerprint as:\n%s", text)
+		}
+		byState[state] = outputs
 		images, masks := slices.Collect(slices.Chunk(outputs[0].Data, 144)), slices.Collect(slices.Chunk(outputs[1].Data, 144))
 		most := max(len(images), len(masks)) // one of them may have no views
 		for i := range most {
@@ -173,21 +181,5 @@ func TestFusionChangesNoByteOfAnyGraphThatLoads(t *testing.T) {
 	}
 	if ran < 80 {
 		t.Errorf("only %d graphs ran", ran)
-	}
-}
-
-func TestAMaskFollowsItsImageIntoViewsAndBeyond(t *testing.T) {
-	folder := t.TempDir()
-	for _, steps := range []string{
-		"{op: views, count: 2, steps: [{op: random_crop, size: 8}]}, {op: flip, p: 0.5}, {op: center_crop, size: 4}",
-		"{op: views, count: 2, steps: [{op: invert, p: 0.5}]}, {op: one_of, choices: [{op: random_crop, size: 4}, {op: center_crop, size: 4}]}",
-		"{op: views, count: 2, in: [image, mask], out: [a, b], steps: [{op: flip, p: 0.5}]}, {op: center_crop, size: 4}, {op: flip, p: 1, in: [a, b], out: [image, mask]}",
-	} {
-		data := get(filepath.Abs("../testdata/segmentation"))
-		text := fmt.Sprintf("device: cpu\nsource: {op: paired_folders, images: %q, masks: %q, epoch_size: 3}\noutputs: [image, mask]\n"+
-			"graph: [{op: decode_image}, {op: decode_mask, in: mask}, %s]", filepath.Join(data, "images"), filepath.Join(data, "masks"), steps)
-		if outputs := outputsOf(t, folder, text, true, "mask"); outputs == nil || !slices.Equal(outputs[0].Shape, []int{3, 2, 4, 4}) {
-			t.Errorf("%s gives %v", steps, outputs)
-		}
 	}
 }

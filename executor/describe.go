@@ -3,6 +3,7 @@ package executor
 import (
 	"fmt"
 	"image"
+	"slices"
 
 	"github.com/stoker-ml/stoker/internal/codec"
 	"github.com/stoker-ml/stoker/internal/fault"
@@ -199,12 +200,16 @@ func (w *workspace) compute(value *plan.Value) error {
 			return err
 		}
 	}
+	in := w.flatten(value.Input)
 	out.DType = ""
-	if err := step.Operator.(ops.Function).Apply(w.flatten(value.Input), out, &w.random); err != nil {
+	if err := step.Operator.(ops.Function).Apply(in, out, &w.random); err != nil {
 		return w.blame(step.Spec.Name, err)
 	}
 	if value.DType != "" && (out.DType != value.DType || !value.Shape.Admits(out.Shape)) {
 		return fmt.Errorf("%s made %s %v of %q, but declared %s", step.Spec.Name, out.DType, out.Shape, w.sample.key(), value.Field)
+	}
+	if value.Kind == tensor.KeypointsKind && out.Mirror == nil && slices.Equal(out.Shape, in.Shape) {
+		out.Mirror = in.Mirror // so that a later flip still swaps left and right
 	}
 	w.adoptArray(value)
 	return nil

@@ -36,6 +36,8 @@ func (o *iouCrop) Check() error {
 
 func (*iouCrop) Infer(in Field) (Field, error) { return withSize(in, anySize), nil }
 
+func (*iouCrop) SeeksBoxes() {}
+
 func (o *iouCrop) Describe(img *Image, random *Random) error {
 	crop, found := o.search(img.Size(), img.Boxes(), random)
 	if !found {

@@ -74,6 +74,11 @@ type (
 		Observe(img *Image, out *Array)
 	}
 
+	// BoxSeeker is a Transform whose draw depends on the boxes of its one image.
+	BoxSeeker interface {
+		SeeksBoxes()
+	}
+
 	// Mixer mixes the images of a batch in pairs, and their labels in the same proportion.
 	Mixer interface {
 		// Labels names the field of soft labels.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/config"
 	"github.com/stoker-ml/stoker/internal/tensor"
+	"github.com/stoker-ml/stoker/ops"
 )
 
 // attachFollowers makes annotations move with the images of a geometric step: those that the step
@@ -28,6 +29,7 @@ func (s *scope) attachFollowers(step *Step, listed []*Value) {
 				}
 			}
 			s.linkRows(leader)
+			s.checkBoxes(leader, len(leaders))
 		}
 		leader.frame = leader // a mask that is moved by itself belongs to no image from here on, and nothing follows a Go function
 	}
@@ -72,6 +74,17 @@ func (s *scope) liesOn(annotation, image *Value, listed bool) bool {
 
 // moved reports whether a frame may come from a geometric step, rather than straight from a file.
 func (v *Value) moved() bool { return v.Role == Chosen || v.Step != nil && v.Step.Spec.Geometric }
+
+// checkBoxes reports a step that goes by an image's boxes, if it has none to go by, or would treat several images differently.
+func (s *scope) checkBoxes(leader *Value, images int) {
+	step := leader.Step
+	if _, seeks := step.Operator.(ops.BoxSeeker); !seeks || s.unsure {
+		return
+	}
+	if images > 1 || !slices.ContainsFunc(leader.Followers, func(v *Value) bool { return v.Kind == tensor.BoxesKind }) {
+		s.blame(step.Step, "in", step.Spec.Name+" needs one image, with boxes that follow it", "list the image and its boxes in in, or use random_resized_crop")
+	}
+}
 
 // linkRows points each follower that has a row for each box at those boxes.
 func (s *scope) linkRows(leader *Value) {

@@ -133,6 +133,7 @@ func (s *scope) connect(parsed config.Step) {
 		return
 	}
 	s.checkNames(in, out)
+	s.checkDecoder(parsed, out[0].Value)
 	inputs := make([]*Value, len(in))
 	for i, node := range in {
 		inputs[i] = s.find(node)
@@ -159,6 +160,14 @@ func (s *scope) checkNames(in, out []*yaml.Node) {
 			s.file.Report.Add(node, fmt.Sprintf("a field cannot be named %q here", node.Value),
 				"use letters, digits and underscores, name each field once, and avoid "+strings.Join(carried, ", "))
 		}
+	}
+}
+
+// checkDecoder reports a decoder that reads data by default, although the field that it writes holds a file of its own.
+func (s *scope) checkDecoder(parsed config.Step, out string) {
+	data, own := s.named["data"], s.named[out]
+	if parsed.In == nil && parsed.Spec.In == "data" && data != nil && own != nil && own != data && own.Kind == tensor.BytesKind {
+		s.blame(parsed, "", fmt.Sprintf("%s would decode data, and not the file in %q", parsed.Spec.Name, out), "add in: "+out)
 	}
 }
 
