@@ -60,6 +60,7 @@ func (t *Tile) drawOn(cell *image.RGBA) {
 		write(cell, r.Min, box.name, color.Black)
 	}
 	for _, point := range t.points {
+		fill(cell, image.Rect(-2, -2, 3, 3).Add(place(point[0], point[1])), paper)
 		fill(cell, image.Rect(-1, -1, 2, 2).Add(place(point[0], point[1])), ink)
 	}
 	write(cell, corner.Add(image.Pt(0, side+1)), t.caption, ink)

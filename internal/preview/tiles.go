@@ -151,9 +151,10 @@ func (r Row) annotate(tile *Tile, output, view int) {
 	}
 }
 
-// tint colours each class of a mask, or each of several masks of objects. The background stays, and ignored pixels darken.
+// tint colours and outlines each class of a mask, or each of several masks of objects. The background stays, and ignored pixels darken.
 func tint(img *image.RGBA, masks []byte, perObject bool) {
-	pixels := len(img.Pix) / 4
+	pixels, width := len(img.Pix)/4, img.Rect.Dx()
+	reach := (max(width, img.Rect.Dy()) + side - 1) / side // one pixel of the sheet
 	for i, label := range masks {
 		if label == 0 {
 			continue
@@ -164,11 +165,26 @@ func tint(img *image.RGBA, masks []byte, perObject bool) {
 		} else if label == 255 {
 			colour = color.RGBA{}
 		}
+		pixel := img.Pix[4*(i%pixels):][:3]
+		if onEdge(masks[i-i%pixels:][:pixels], width, i%pixels, reach) {
+			pixel[0], pixel[1], pixel[2] = 255, 255, 255
+			continue
+		}
 		for c, level := range [3]uint8{colour.R, colour.G, colour.B} {
-			at := &img.Pix[4*(i%pixels)+c]
-			*at = *at/2 + level/2
+			pixel[c] = pixel[c]/2 + level/2
 		}
 	}
+}
+
+// onEdge reports whether a mask has another label at a distance of reach from its pixel i.
+func onEdge(mask []byte, width, i, reach int) bool {
+	for _, step := range [...]image.Point{{-reach, 0}, {reach, 0}, {0, -reach}, {0, reach}} {
+		at := image.Pt(i%width, i/width).Add(step)
+		if at.In(image.Rect(0, 0, width, len(mask)/width)) && mask[at.Y*width+at.X] != mask[i] {
+			return true
+		}
+	}
+	return false
 }
 
 // hueOf steps round the colour wheel by the golden angle, which keeps neighbours apart.
