@@ -43,6 +43,7 @@ func TestSchemaTellsGoodPipelinesFromBad(t *testing.T) {
 	for step, good := range map[string]bool{
 		"{op: resize, size: $side}": true, "{op: random_resized_crop, size: 9, ratio: [3/4, 2]}": true,
 		"{op: one_of, choices: [{op: flip, p: 1}, []]}": true,
+		"{op: random_erasing, p: 1, value: 0.5}":        true, "{op: random_erasing, p: 1, value: [1, 2, 3]}": true, "{op: random_erasing, p: 1, value: random}": true,
 		"{op: resize}": false, "{op: resize, size: 2.5}": false, "{op: resize, size: 9, sise: 9}": false, "{op: flip}": false,
 		"{op: flop}": false, "{op: flip, p: 2}": false, "{op: views, count: 2, steps: [{op: resize}]}": false,
 	} {
