@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -45,16 +46,33 @@ func (s *screen) showBar(title string, done, total int, unit string, detail func
 	s.title.Store(title)
 	s.bar = s.progress.AddBar(int64(total)+1, // one more, so that hideBar always finds it unfinished
 		mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return fmt.Sprint(s.title.Load(), " ") })),
-		mpb.BarBtmExtender(mpb.BarFillerFunc(func(out io.Writer, _ decor.Statistics) error {
-			lines, _ := s.below.Load().(string)
-			_, err := io.WriteString(out, lines)
-			return err
-		})),
+		mpb.BarBtmExtender(s.rowsBelow()...),
 		mpb.AppendDecorators(decor.Any(func(now decor.Statistics) string {
 			return fmt.Sprintf("%d/%d %s  %s", now.Current, total, unit, detail())
 		})),
 	)
 	s.bar.SetCurrent(int64(done))
+}
+
+// rowsBelow has a filler for each row that the terminal has room for. Text that is taller loses its start.
+func (s *screen) rowsBelow() []mpb.BarFiller {
+	_, height, _ := term.GetSize(int(os.Stderr.Fd())) // without a size there are no rows
+	rows := make([]mpb.BarFiller, max(height-2, 0))
+	var lines []string
+	for row := range rows {
+		rows[row] = mpb.BarFillerFunc(func(out io.Writer, _ decor.Statistics) (err error) {
+			if row == 0 {
+				text, _ := s.below.Load().(string)
+				lines = slices.Collect(strings.Lines(text))
+				lines = lines[max(len(lines)-len(rows), 0):]
+			}
+			if row < len(lines) {
+				_, err = io.WriteString(out, lines[row])
+			}
+			return err
+		})
+	}
+	return rows
 }
 
 // reuseBar starts the bar again. Unlike showBar, it never waits for the terminal.
