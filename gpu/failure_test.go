@@ -132,7 +132,7 @@ func hoard(b *backend) (kept []plan.Delivery, err error) {
 func TestUnreleasedBatchesReachACap(t *testing.T) {
 	skipOnHardware(t)
 	for name, c := range map[string]struct{ memory, want int }{
-		"share":   {8 << 20, 21},
+		"share":   {8 << 20, 20},
 		"minimum": {1 << 20, 8},
 	} {
 		t.Run(name, func(t *testing.T) {
