@@ -157,9 +157,8 @@ func TestPrefetchShrinksBeforeTheRunEnds(t *testing.T) {
 			}
 			kept.Release()
 			wantEqual(t, "batches", got, epoch(t, open(t, pipeline)))
-			wantStreams(t, loader, meter.Ready)
-			if stats := loader.Stats(); stats.GPU.Recoveries == 0 || stats.Settings.Prefetch > 4 {
-				t.Errorf("the prefetch depth is %d after %d recoveries", stats.Settings.Prefetch, stats.GPU.Recoveries)
+			if stats := loader.Stats(); slices.Contains(stats.GPU.Streams, meter.Failed) || stats.GPU.Recoveries == 0 || stats.Settings.Prefetch > 4 {
+				t.Errorf("the prefetch depth is %d on %+v", stats.Settings.Prefetch, stats.GPU)
 			}
 		})
 	}

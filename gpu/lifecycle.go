@@ -108,7 +108,9 @@ func (b *backend) Stats() *meter.GPU {
 	stats.MemoryHeld, stats.Recoveries, stats.PinnedCPUs = b.outputs.held.Load(), b.recoveries.Load(), b.cpus.Count()
 	for i := range b.streams.Load() {
 		state := b.workers[i].state()
-		if b.failed() != nil {
+		if err := b.failed(); errors.Is(err, plan.ErrNoRoom) {
+			state = meter.Recovering
+		} else if err != nil {
 			state = meter.Failed // they share a context, and so its fate
 		}
 		stats.Streams = append(stats.Streams, state)
