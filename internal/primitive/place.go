@@ -36,9 +36,10 @@ func (r *Recipe) HasPassOnCPU() bool {
 func CPUShare(passes []Pass) (least, most int) {
 	most = len(passes)
 	for i := len(passes) - 1; i >= 0; i-- {
-		if passes[i].Place == OnCPU {
+		switch passes[i].Place {
+		case OnCPU:
 			return i + 1, most
-		} else if passes[i].Place == OnDevice {
+		case OnDevice:
 			most = i
 		}
 	}
