@@ -84,10 +84,10 @@ func (d *Dataset) limits(lanes int, buffer int64) limits {
 	l := limits{
 		idleBytes: windowsKept*buffer + 2*int64(lanes*most.passes)*most.chunkBytes,
 		cursors:   (lanes + lanes/8 + 1) * most.passes, partsAhead: max(16/lanes, 1),
-		spareBytes: most.chunkBytes * 3 / 2,
 	}
 	l.chunksBehind = int(l.idleBytes / int64(lanes) / most.chunkBytes)
-	l.memory = min(l.idleBytes, most.bytes)*3/2 + int64(min(lanes, len(d.blocks))*most.passes)*most.cursorBytes
+	// Reading ahead into the next epoch can open a block a second time.
+	l.memory = min(l.idleBytes, most.bytes)*3/2 + int64(min(l.cursors, 2*len(d.blocks)*most.passes))*most.cursorBytes
 	return l
 }
 

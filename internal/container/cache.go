@@ -4,15 +4,33 @@ import (
 	"container/list"
 	"slices"
 	"sync"
+
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // content is what a chunk holds: bytes of a stream, or the cells of some rows.
 type content struct {
 	data  []byte
 	cells []cell
+	// inPlace is the size of the cells that were left in their file.
+	inPlace int64
 }
 
-func (c *content) size() int64 { return int64(len(c.data)) + cellSize*int64(len(c.cells)) }
+// size counts the cells left in their file too, so that the number of chunks kept stays small.
+func (c *content) size() int64 { return int64(len(c.data)) + c.inPlace + cellSize*int64(len(c.cells)) }
+
+// extend returns more bytes at the end of data.
+func (c *content) extend(more int) []byte {
+	start := len(c.data)
+	if start+more > cap(c.data) {
+		larger := storage.NewBuffer(start + more)
+		copy(larger, c.data)
+		storage.FreeBuffer(c.data)
+		c.data = larger
+	}
+	c.data = c.data[:start+more]
+	return c.data[start:]
+}
 
 type chunkKey struct {
 	shard  *shard
@@ -56,8 +74,6 @@ type openCursor struct {
 type limits struct {
 	idleBytes int64
 	cursors   int
-	// spareBytes is the largest buffer that is used again.
-	spareBytes int64
 	// chunksBehind is how many chunks are kept of those that a cursor passes on its way to a wanted one.
 	chunksBehind int
 	partsAhead   int
@@ -71,7 +87,6 @@ type cache struct {
 	dataset *Dataset
 	limits  limits
 	loaders sync.WaitGroup
-	spare   sync.Pool
 
 	mutex  sync.Mutex
 	chunks map[chunkKey]*chunk
@@ -82,7 +97,7 @@ type cache struct {
 }
 
 func newCache(d *Dataset) *cache {
-	return &cache{dataset: d, chunks: map[chunkKey]*chunk{}, spare: sync.Pool{New: func() any { return new(content) }}}
+	return &cache{dataset: d, chunks: map[chunkKey]*chunk{}}
 }
 
 // pin returns a chunk, and has it loaded if need be.
@@ -138,14 +153,7 @@ func (c *cache) rest(unused *chunk) {
 		oldest := c.idle.Front().Value.(*chunk)
 		c.wake(oldest)
 		delete(c.chunks, oldest.chunkKey)
-		c.recycle(oldest.content)
-	}
-}
-
-// recycle drops an unusually large buffer, or in time every buffer would be as large.
-func (c *cache) recycle(unused *content) {
-	if int64(cap(unused.data)) <= c.limits.spareBytes {
-		c.spare.Put(unused)
+		storage.FreeBuffer(oldest.data)
 	}
 }
 
@@ -157,7 +165,7 @@ func (c *cache) load(s *shard, at int) {
 		if err == nil && open.cursor == nil {
 			open.cursor, err = c.dataset.config.Format.openCursor(c.dataset, s, at)
 		}
-		loaded := c.spare.Get().(*content)
+		loaded := new(content)
 		if err == nil {
 			err = open.read(open.next, loaded)
 		}
@@ -212,7 +220,7 @@ func (c *cache) publish(s *shard, strand *strand, number int, loaded *content) {
 		found = c.add(s, number)
 	}
 	if found == nil || found.loaded {
-		c.recycle(loaded)
+		storage.FreeBuffer(loaded.data)
 		return
 	}
 	strand.wanted = slices.DeleteFunc(strand.wanted, func(wanted int) bool { return wanted == number })

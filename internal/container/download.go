@@ -4,20 +4,22 @@ import (
 	"context"
 	"io"
 	"sync"
+
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // partSize is how much of a remote shard one request asks for.
 const partSize = 1 << 20
 
-// download reads a remote shard in order, with several requests under way.
+// download reads a range of a remote shard in order, with several requests under way.
 type download struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	shard  *shard
 	// parts[0] is being read, and next is the offset of the first byte not yet asked for.
-	parts    []*part
-	next     int64
-	requests sync.WaitGroup
+	parts     []*part
+	next, end int64
+	requests  sync.WaitGroup
 }
 
 type part struct {
@@ -26,8 +28,8 @@ type part struct {
 	done           chan struct{}
 }
 
-func startDownload(ctx context.Context, s *shard, ahead int) *download {
-	d := &download{shard: s}
+func startDownload(ctx context.Context, s *shard, from, end int64, ahead int) *download {
+	d := &download{shard: s, next: from, end: end}
 	d.ctx, d.cancel = context.WithCancel(ctx)
 	for range ahead + 1 {
 		d.request(nil)
@@ -36,12 +38,13 @@ func startDownload(ctx context.Context, s *shard, ahead int) *download {
 }
 
 func (d *download) request(buffer []byte) {
-	offset, size := d.next, min(partSize, d.shard.entry.Size-d.next)
-	if size == 0 {
+	offset, size := d.next, min(partSize, d.end-d.next)
+	if size <= 0 {
+		storage.FreeBuffer(buffer)
 		return
 	}
 	if buffer == nil {
-		buffer = make([]byte, size)
+		buffer = storage.NewBuffer(int(size))
 	}
 	p := &part{buffer: buffer, unread: buffer[:size], done: make(chan struct{})}
 	d.parts, d.next = append(d.parts, p), offset+size
@@ -72,4 +75,8 @@ func (d *download) Read(into []byte) (int, error) {
 func (d *download) close() {
 	d.cancel()
 	d.requests.Wait()
+	for _, p := range d.parts {
+		storage.FreeBuffer(p.buffer)
+	}
+	d.parts = nil
 }

@@ -174,6 +174,18 @@ func TestIndexesSaveTheFirstPass(t *testing.T) {
 	}
 }
 
+// The files of testdata/v1 are never written again: users keep index files beside their data.
+func TestIndexFilesOfVersion1StillOpen(t *testing.T) {
+	for _, l := range []layout{gzippedTar, plainRecords, plainParquet} {
+		shard := get(filepath.Abs("testdata/v1/shard." + l.name))
+		var log bytes.Buffer
+		warnings := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+		loader := open(t, l.pipeline(t, shard, fmt.Sprintf("index: %q", shard+".index")), engine.Logger(warnings))
+		equal(t, "warnings", log.String(), "")
+		equal(t, "samples", slices.Concat(epoch(t, loader)...), upTo(12))
+	}
+}
+
 func TestAnIndexOfOtherDataIsNoticed(t *testing.T) {
 	folder, pattern := plainTar.shards(t, 100, 5)
 	pipeline := plainTar.pipeline(t, folder+pattern, "index: "+filepath.Join(t.TempDir(), "index"))

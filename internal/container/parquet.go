@@ -29,6 +29,8 @@ const (
 	keptFooters = 32
 	// Arrow's writers end a page at about 1 MiB, but look at its size only once in 1,024 rows.
 	pageBytes, pageRows = 1 << 20, 1024
+	// rowOverhead is about what a row's cells take in a chunk. It helps to decide the order of a shuffle.
+	rowOverhead = 80
 )
 
 func (*parquetFormat) name() string { return "parquet" }
@@ -169,7 +171,7 @@ func classNames(file *parquet.File, column *parquet.Column) (classes []string) {
 func (*parquetFormat) cut(s *shard) (blocks []block) {
 	s.cuts = []int64{0}
 	for _, group := range s.Groups {
-		rowBytes := group.Bytes/int64(group.Rows) + 2*cellSize
+		rowBytes := group.Bytes/int64(group.Rows) + rowOverhead
 		rows, first := min(compressedChunk/rowBytes+1, pageRows), len(s.cuts)-1
 		for at, end := s.cuts[first], s.cuts[first]+int64(group.Rows); at < end; at += rows {
 			s.cuts = append(s.cuts, min(at+rows, end))
@@ -193,7 +195,12 @@ func (*parquetFormat) read(d *Dataset, s *shard, row, field int, buffer *[]byte)
 	if <-c.done; c.err != nil {
 		return value{}, c.err
 	}
-	v, present := c.value((row-int(s.cuts[number]))*len(d.config.Fields) + field)
+	at := (row-int(s.cuts[number]))*len(d.config.Fields) + field
+	if place := c.cells[at].place; place.size > 0 {
+		err := s.readExtent(d.life, place, buffer)
+		return value{data: *buffer}, err
+	}
+	v, present := c.value(at)
 	if !present {
 		return v, fault.Corrupt.Errorf("the column %s is null, or holds a null; a path in place of bytes is not followed",
 			strings.Join(d.config.Fields[field].From, " or "))
@@ -220,10 +227,11 @@ func (f *parquetFormat) openCursor(d *Dataset, s *shard, strand int) (_ cursor, 
 		}
 		column, err := columnFor(s, file, &d.config.Fields[i])
 		if err != nil {
+			c.close()
 			return nil, err
 		}
 		stored := &file.Metadata().RowGroups[group].Columns[column.Index()].MetaData
-		if blobs := newBlobReader(shardReader{d.life, s}, column, stored); blobs != nil {
+		if blobs := newBlobReader(shardReader{d.life, s}, column, stored, d.cache.limits.partsAhead); blobs != nil {
 			c.columns[i] = blobs
 		} else {
 			c.columns[i] = newColumnReader(column, file.RowGroups()[group])
@@ -247,7 +255,6 @@ type parquetCursor struct {
 
 func (c *parquetCursor) read(number int, into *content) (err error) {
 	defer recovered(&err)
-	into.data, into.cells = into.data[:0], into.cells[:0]
 	for row := c.shard.cuts[number]; row < c.shard.cuts[number+1]; row++ {
 		for _, column := range c.columns {
 			if column == nil {

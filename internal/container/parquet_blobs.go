@@ -10,26 +10,30 @@ import (
 	"io"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // blobReader reads the usual column of files' bytes. Its pages can be huge, so unlike the library's reader
 // it holds only one at a time, and takes the values from it where they lie.
 type blobReader struct {
-	section  *io.SectionReader
+	file    shardReader
+	section *io.SectionReader
+	// buffered reads the section, or for a remote file its download.
 	buffered *bufio.Reader
+	download *download
 	codec    compress.Codec
 	// defined is the definition level of a value that is not null.
 	defined int
 
 	// held is the dictionary, which has entries, or else the current page.
-	held    *[]byte
+	held    []byte
 	entries [][]byte
 
 	// What is left of the current page: its rows, their levels, and their values or places in the dictionary.
@@ -37,17 +41,16 @@ type blobReader struct {
 	levels []uint8
 	values []byte
 	places []int32
+	// inFile takes the place of values for a page that is not read into memory.
+	inFile extent
 }
 
 const olderDictionary = format.PlainDictionary //nolint:staticcheck // files of version 1 use it
 
-// pageBuffers recycles the memory of pages.
-var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
 var errMalformedPage = errors.New("the page is malformed")
 
 // newBlobReader returns nil for a column of another type or encoding.
-func newBlobReader(file io.ReaderAt, column *parquet.Column, stored *format.ColumnMetaData) *blobReader {
+func newBlobReader(file shardReader, column *parquet.Column, stored *format.ColumnMetaData, partsAhead int) *blobReader {
 	for _, encoding := range stored.Encoding {
 		if !slices.Contains([]format.Encoding{format.Plain, olderDictionary, format.RLEDictionary, format.RLE}, encoding) {
 			return nil
@@ -56,11 +59,16 @@ func newBlobReader(file io.ReaderAt, column *parquet.Column, stored *format.Colu
 	if stored.Type != format.ByteArray || column.MaxRepetitionLevel() > 0 {
 		return nil
 	}
-	section := io.NewSectionReader(file, cmp.Or(stored.DictionaryPageOffset, stored.DataPageOffset), stored.TotalCompressedSize)
-	return &blobReader{
-		section: section, buffered: bufio.NewReaderSize(section, streamBuffer), codec: parquet.LookupCompressionCodec(stored.Codec),
-		defined: column.MaxDefinitionLevel(), held: pageBuffers.Get().(*[]byte),
+	start := cmp.Or(stored.DictionaryPageOffset, stored.DataPageOffset)
+	r := &blobReader{
+		file: file, section: io.NewSectionReader(file, start, stored.TotalCompressedSize),
+		codec: parquet.LookupCompressionCodec(stored.Codec), defined: column.MaxDefinitionLevel(),
 	}
+	if r.buffered = bufio.NewReader(r.section); file.shard.remote() {
+		r.download = startDownload(file.ctx, file.shard, start, start+stored.TotalCompressedSize, partsAhead)
+		r.buffered.Reset(r.download)
+	}
+	return r
 }
 
 func (r *blobReader) appendRow(into *content) (err error) {
@@ -73,6 +81,8 @@ func (r *blobReader) appendRow(into *content) (err error) {
 	null := r.defined > 0 && int(r.levels[len(r.levels)-r.rows]) < r.defined
 	switch r.rows--; {
 	case null:
+	case r.inFile.size > 0:
+		return r.appendInPlace(into)
 	case r.places == nil:
 		blob, r.values, err = cutBlob(r.values)
 	case len(r.places) > 0 && uint(r.places[0]) < uint(len(r.entries)):
@@ -80,7 +90,7 @@ func (r *blobReader) appendRow(into *content) (err error) {
 	default:
 		err = errMalformedPage
 	}
-	into.data = append(into.data, blob...)
+	copy(into.extend(len(blob)), blob)
 	into.cells = append(into.cells, cell{end: len(into.data), null: null})
 	return err
 }
@@ -106,9 +116,10 @@ func (r *blobReader) readPage(from *bufio.Reader) error {
 	if err := checkSize(uint64(max(size, int(header.UncompressedPageSize)))); err != nil {
 		return err
 	}
-	buffer := pageBuffers.Get().(*[]byte)
-	defer pageBuffers.Put(buffer)
-	stored := resize(buffer, size)
+	if from == r.buffered && r.canStayInFile(&header) {
+		return r.passPage(&header)
+	}
+	stored := storage.NewBuffer(size)
 	if _, err := io.ReadFull(from, stored); err != nil {
 		return err
 	}
@@ -117,9 +128,9 @@ func (r *blobReader) readPage(from *bufio.Reader) error {
 	}
 	switch v1, v2 := &header.DataPageHeader.V, &header.DataPageHeaderV2.V; header.Type {
 	case format.DictionaryPage:
-		return r.beginDictionary(buffer, &header)
+		return r.beginDictionary(stored, &header)
 	case format.DataPage:
-		data, err := r.unpack(r.codec, buffer, v1.Encoding, &header)
+		data, err := r.unpack(r.codec, stored, v1.Encoding, &header)
 		var levels []byte
 		if err == nil && r.defined > 0 {
 			levels, data, err = cutBlob(data)
@@ -138,8 +149,7 @@ func (r *blobReader) readPage(from *bufio.Reader) error {
 			codec = &parquet.Uncompressed
 		}
 		levels := slices.Clone(stored[start:end])
-		*buffer = append(stored[:0], stored[end:]...)
-		data, err := r.unpack(codec, buffer, v2.Encoding, &header)
+		data, err := r.unpack(codec, append(stored[:0], stored[end:]...), v2.Encoding, &header)
 		if err != nil {
 			return err
 		}
@@ -148,28 +158,27 @@ func (r *blobReader) readPage(from *bufio.Reader) error {
 	return nil // the format lets readers skip other kinds of page
 }
 
-// resize leaves room to spare, so that the next page of about that size fits too.
-func resize(buffer *[]byte, size int) []byte {
-	if cap(*buffer) < size {
-		*buffer = make([]byte, size+size/4)
+// unpack decompresses a page, and takes its buffer. A page that has values of its own takes the place of what was held.
+func (r *blobReader) unpack(codec compress.Codec, stored []byte, encoding format.Encoding, header *format.PageHeader) (data []byte, err error) {
+	if encoding == format.Plain && codec.CompressionCodec() == format.Uncompressed {
+		r.hold(stored)
+		return stored, nil
 	}
-	*buffer = (*buffer)[:size]
-	return *buffer
-}
-
-// unpack decompresses a page. One that has values of its own takes the place of what was held.
-func (r *blobReader) unpack(codec compress.Codec, stored *[]byte, encoding format.Encoding, header *format.PageHeader) (data []byte, err error) {
+	defer storage.FreeBuffer(stored)
 	if encoding != format.Plain {
-		return codec.Decode(nil, *stored)
+		return codec.Decode(nil, stored)
 	}
-	if r.entries = nil; codec.CompressionCodec() == format.Uncompressed {
-		*r.held, *stored = *stored, *r.held
-		return *r.held, nil
-	}
-	return codec.Decode(resize(r.held, int(header.UncompressedPageSize)), *stored)
+	r.hold(nil)
+	r.hold(storage.NewBuffer(int(header.UncompressedPageSize)))
+	return codec.Decode(r.held, stored)
 }
 
-func (r *blobReader) beginDictionary(stored *[]byte, header *format.PageHeader) error {
+func (r *blobReader) hold(page []byte) {
+	storage.FreeBuffer(r.held)
+	r.held, r.entries = page, nil
+}
+
+func (r *blobReader) beginDictionary(stored []byte, header *format.PageHeader) error {
 	data, err := r.unpack(r.codec, stored, format.Plain, header)
 	for r.entries = [][]byte{}; err == nil && len(r.entries) < int(header.DictionaryPageHeader.V.NumValues); {
 		var entry []byte
@@ -188,7 +197,7 @@ func (r *blobReader) beginPage(rows int, levels, data []byte, encoding format.En
 	if rows < 0 || r.defined > 0 && len(r.levels) < rows {
 		return errMalformedPage
 	}
-	r.rows, r.levels, r.values, r.places = rows, r.levels[:min(rows, len(r.levels))], data, nil
+	r.rows, r.levels, r.values, r.places, r.inFile = rows, r.levels[:min(rows, len(r.levels))], data, nil, extent{}
 	switch encoding {
 	case format.Plain:
 		return nil
@@ -211,4 +220,8 @@ func (r *blobReader) rereadDictionary() error {
 	return err
 }
 
-func (r *blobReader) close() { pageBuffers.Put(r.held) }
+func (r *blobReader) close() {
+	if r.hold(nil); r.download != nil {
+		r.download.close()
+	}
+}

@@ -19,6 +19,8 @@ type cell struct {
 	npy.Type
 	end  int
 	null bool
+	// place is set, and there is no data, if the cell was left in its file.
+	place extent
 }
 
 const cellSize = int64(unsafe.Sizeof(cell{}))

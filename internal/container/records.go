@@ -39,13 +39,10 @@ func (records) readMember(d *Dataset, s *shard, member int, buffer *[]byte) erro
 	if err := checkSize(uint64(size)); err != nil {
 		return err
 	}
-	*buffer = slices.Grow((*buffer)[:0], size)[:size]
 	if s.direct() {
-		if n, err := s.readAt(d.life, *buffer, offset); n < size {
-			return damaged(err, "offset %d", offset)
-		}
-		return nil
+		return s.readExtent(d.life, extent{offset, int64(size)}, buffer)
 	}
+	*buffer = slices.Grow((*buffer)[:0], size)[:size]
 	for rest := *buffer; len(rest) > 0; {
 		number := s.chunkAt(offset)
 		c := d.cache.pin(s, number)
@@ -164,8 +161,7 @@ func (r *recordCursor) read(number int, into *content) error {
 	if r.stream == nil {
 		source = io.NewSectionReader(r.file, from, size)
 	}
-	into.data = slices.Grow(into.data[:0], int(size))[:size]
-	if _, err := io.ReadFull(source, into.data); err != nil {
+	if _, err := io.ReadFull(source, into.extend(int(size))); err != nil {
 		return damaged(err, "offset %d", from)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -53,6 +54,18 @@ func (s *shard) readAt(ctx context.Context, p []byte, offset int64) (int, error)
 		s.unverified.Store(false)
 	}
 	return h.object.ReadAt(ctx, p, offset)
+}
+
+// extent is a range of a file.
+type extent struct{ offset, size int64 }
+
+// readExtent reads into buffer, which may grow.
+func (s *shard) readExtent(ctx context.Context, e extent, buffer *[]byte) error {
+	*buffer = slices.Grow((*buffer)[:0], int(e.size))[:e.size]
+	if n, err := s.readAt(ctx, *buffer, e.offset); n < len(*buffer) {
+		return damaged(err, "offset %d", e.offset)
+	}
+	return nil
 }
 
 // sniff returns the shard's first bytes, and notes their hash in its index.

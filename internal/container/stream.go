@@ -77,7 +77,7 @@ func openStream(ctx context.Context, s *shard, partsAhead int) (r *stream, err e
 	file := io.NewSectionReader(shardReader{ctx, s}, 0, s.entry.Size)
 	switch {
 	case s.remote():
-		download := startDownload(ctx, s, partsAhead)
+		download := startDownload(ctx, s, 0, s.entry.Size, partsAhead)
 		r.source, r.closers = bufio.NewReaderSize(download, streamBuffer), append(r.closers, download.close)
 	case s.Compression == plain:
 		r.file, r.buffered = file, bufio.NewReader(file)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math/bits"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -32,32 +31,6 @@ type download struct {
 	data  []byte
 	err   error
 	users int
-}
-
-// spares recycles downloads, by the class of their size.
-var spares [(bits.UintSize + 1) * classesPerDoubling]sync.Pool
-
-// classesPerDoubling keeps a buffer within an eighth of its file's size, which is what the memory limit counts.
-const classesPerDoubling = 8
-
-func sizeClass(size int) (class, capacity int) {
-	shift := max(bits.Len(uint(size))-bits.Len(classesPerDoubling), 0)
-	steps := (size + 1<<shift - 1) >> shift
-	return shift*classesPerDoubling + steps, steps << shift
-}
-
-func newDownload(size int) *download {
-	class, capacity := sizeClass(size)
-	if spare, found := spares[class].Get().(*download); found {
-		return spare
-	}
-	return &download{data: make([]byte, 0, capacity)}
-}
-
-func (d *download) recycle() {
-	if class, capacity := sizeClass(cap(d.data)); capacity == cap(d.data) {
-		spares[class].Put(d)
-	}
 }
 
 func (x *Index) findRemote() {
@@ -129,8 +102,8 @@ func (x *Index) hold(ctx context.Context, i int) (*download, error) {
 	if d := x.remote.share(i, nil); d != nil {
 		return d, nil
 	}
-	d := newDownload(int(x.Cost(i)))
-	d.data, d.err = x.download(ctx, i, d.data)
+	d := new(download)
+	d.data, d.err = x.download(ctx, i, storage.NewBuffer(int(x.Cost(i))))
 	if _, bad := errors.AsType[*fault.SampleError](d.err); d.err != nil && !bad {
 		return nil, d.err
 	}
@@ -155,7 +128,7 @@ func (r *remote) release(i int) {
 	d := r.fetched[i]
 	if d.users--; d.users == 0 {
 		delete(r.fetched, i)
-		d.recycle()
+		storage.FreeBuffer(d.data)
 	}
 }
 

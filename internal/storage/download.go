@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -69,7 +68,10 @@ func readBody(response *http.Response, limit int64, buffer []byte) ([]byte, erro
 		return buffer, ErrTooLarge
 	}
 	if size >= 0 {
-		buffer = slices.Grow(buffer[:0], int(size))[:size]
+		if int64(cap(buffer)) < size {
+			buffer = NewBuffer(int(size))
+		}
+		buffer = buffer[:size]
 		_, err := io.ReadFull(response.Body, buffer)
 		return buffer, err
 	}

@@ -181,6 +181,15 @@ def parquet():
         pq.write_table(table, path, compression=codec, data_page_version=version, **options)
         read(path)
 
+    # Values as large as images stay in the file until they are used.
+    blobs = [RANDOM.bytes(size) if size is not None else None for size in [90_000, None, 0, 1, 70_000, 5, 0] * 6]
+    plain = {"compression": "none", "use_dictionary": False, "row_group_size": 25, "write_batch_size": 4}
+    required = pa.field("required", pa.binary(), nullable=False)
+    columns = [blobs, [blob or b"" for blob in blobs]]
+    table = pa.table(columns, pa.schema([("optional", pa.binary()), required]))
+    pq.write_table(table, OUT / "large", data_page_size=100_000, **plain)
+    read(OUT / "large")
+
     for path in sorted(CORPUS.glob("parquet/*/*.parquet")):
         read(path)
 
