@@ -77,6 +77,11 @@ func TestSeaweed(t *testing.T) {
 		sameAsLocal(t, fmt.Sprintf(source, "*"), local, remote, len(photos))
 		sameAsLocal(t, fmt.Sprintf(source, "{000..002}"), local, remote, len(photos))
 	})
+	t.Run("other sources through faults", func(t *testing.T) {
+		local, remote := otherSources(t).publish(t, s, "other")
+		unreliable(t, s)
+		compareOtherSources(t, local, remote)
+	})
 	t.Run("list in the bucket", func(t *testing.T) {
 		list := []byte("a/1.jpg 3\né/ü%20#?.jpg 4\n")
 		s.put(t, "my images/list.txt", list)
