@@ -22,9 +22,9 @@ var background = context.Background()
 
 const (
 	warmUp   = 300 * time.Millisecond
-	gridTime = 700 * time.Millisecond
+	gridTime = 600 * time.Millisecond
 	// settling is the advisor's time to find its settings. What follows counts as steady state.
-	settling   = 5 * time.Second
+	settling   = 6 * time.Second
 	steadyTime = 4 * time.Second
 )
 

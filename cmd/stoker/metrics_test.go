@@ -29,11 +29,15 @@ func TestMetricsStayOnLoopback(t *testing.T) {
 	}
 }
 
-// serveRun starts a run that stalls once nobody reads its digest, and returns the address of its metrics.
-func serveRun(t *testing.T, device string, env ...string) string {
-	command := stokerCommand(t, "run", repository(t, "pipelines", "cifar10.yaml"), "--device", device, "--epochs", "100000", "--digest", "--metrics", "0")
+func endlessDigest(t *testing.T, args ...string) *exec.Cmd {
+	return stokerCommand(t, append([]string{"run", repository(t, "pipelines", "cifar10.yaml"), "--batch-size", "4", "--epochs", "100000", "--digest"}, args...)...)
+}
+
+// serveRun starts a run, and returns the address of its metrics and its digest. It stalls while nobody reads that.
+func serveRun(t *testing.T, device string, env ...string) (string, *bufio.Reader) {
+	command := endlessDigest(t, "--device", device, "--metrics", "0")
 	command.Env = append(os.Environ(), env...)
-	digest, _ := command.StdoutPipe() // these fail only after Start
+	pipe, _ := command.StdoutPipe() // these fail only after Start
 	notes, _ := command.StderrPipe()
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
@@ -41,10 +45,11 @@ func serveRun(t *testing.T, device string, env ...string) string {
 	t.Cleanup(func() { _ = command.Wait() }) // it has been killed
 	line, _ := bufio.NewReader(notes).ReadString('\n')
 	found := regexp.MustCompile(`http://(127\.0\.0\.1:\d+)/metrics`).FindStringSubmatch(line)
-	if _, err := digest.Read(make([]byte, 1)); found == nil || err != nil {
+	digest := bufio.NewReader(pipe)
+	if _, err := digest.Peek(1); found == nil || err != nil {
 		t.Fatalf("the run said %q, and its digest: %v", line, err)
 	}
-	return found[1]
+	return found[1], digest
 }
 
 func fetch(address string) (string, error) {
@@ -60,7 +65,8 @@ func fetch(address string) (string, error) {
 func TestPromtoolAcceptsTheMetrics(t *testing.T) {
 	t.Parallel()
 	promtool := testenv.Tool(t, "prometheus", "bin", "promtool")
-	text, err := fetch("http://" + serveRun(t, "cuda", simcuda.Env(t)...) + "/metrics")
+	address, _ := serveRun(t, "cuda", simcuda.Env(t)...)
+	text, err := fetch("http://" + address + "/metrics")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +87,8 @@ func TestPromtoolAcceptsTheMetrics(t *testing.T) {
 func TestPrometheusScrapes(t *testing.T) {
 	t.Parallel()
 	program, folder := testenv.Tool(t, "prometheus", "bin", "prometheus"), t.TempDir()
-	config := fmt.Sprintf("scrape_configs: [{job_name: stoker, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", serveRun(t, "cpu"))
+	address, _ := serveRun(t, "cpu")
+	config := fmt.Sprintf("scrape_configs: [{job_name: stoker, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", address)
 	if err := os.WriteFile(filepath.Join(folder, "prometheus.yml"), []byte(config), 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -103,5 +110,33 @@ func TestPrometheusScrapes(t *testing.T) {
 		if answer, err = fetch(query); patience.Err() != nil {
 			t.Fatalf("Prometheus answers %q, %v", answer, err)
 		}
+	}
+}
+
+func TestTheAdvisorLeavesTheDigestAlone(t *testing.T) {
+	t.Parallel()
+	address, digest := serveRun(t, "cpu", "GOMAXPROCS=4")
+	var got strings.Builder
+	read := func(bytes int64) {
+		if _, err := io.CopyN(&got, digest, bytes); err != nil {
+			t.Fatal(err)
+		}
+	}
+	patience, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	// A slow reader is a slow trainer, which the advisor answers.
+	for updated := regexp.MustCompile(`\nstoker_advisor_updates_total [1-9]`); ; time.Sleep(100 * time.Millisecond) {
+		read(4 << 10)
+		if text, err := fetch("http://" + address + "/metrics"); err != nil || patience.Err() != nil {
+			t.Fatalf("no update in %s, %v", text, err)
+		} else if updated.MatchString(text) {
+			break
+		}
+	}
+	read(128 << 10) // past what the pipe held
+	batches := fmt.Sprint(strings.Count(got.String(), "\n")/4 + 1)
+	want := succeed(t, endlessDigest(t, "--device", "cpu", "--workers", "1", "--prefetch", "1", "--max-batches", batches)).stdout
+	if !strings.HasPrefix(want, got.String()) {
+		t.Error("the digest differs from that with fixed settings")
 	}
 }

@@ -57,7 +57,7 @@ func (s *screen) showBar(title string, done, total int, unit string, detail func
 // rowsBelow has a filler for each row that the terminal has room for. Text that is taller loses its start.
 func (s *screen) rowsBelow() []mpb.BarFiller {
 	_, height, _ := term.GetSize(int(os.Stderr.Fd())) // without a size there are no rows
-	rows := make([]mpb.BarFiller, max(height-2, 0))
+	rows := make([]mpb.BarFiller, max(height-3, 0))
 	var lines []string
 	for row := range rows {
 		rows[row] = mpb.BarFillerFunc(func(out io.Writer, _ decor.Statistics) (err error) {

@@ -51,8 +51,9 @@ const (
 const (
 	// worthwhile is the gain in rate that keeps a growth.
 	worthwhile = 1.03
-	// After patience reviews below slack, workers are cut to run at about twice that load.
-	slack    = 0.3
+	// Below slack, workers are cut to run at about twice that load.
+	slack = 0.3
+	// Workers must be idle for patience reviews in a row, since one hiccup is no reason to act.
 	patience = 2
 	// Above fullLoad a deeper queue would gain nothing.
 	fullLoad = 0.95
@@ -81,7 +82,8 @@ type Advisor struct {
 	refusedAt [knobs]float64
 	// beforeCut is the number of workers before cores were given back, or zero. Fewest is what no cut goes below.
 	beforeCut, fewest int
-	slackReviews      int
+	// These count the reviews in a row with workers to spare, and with idle workers though the trainer waited.
+	slackReviews, idleReviews int
 	// MemoryBound is true if the last review wanted to grow something and found no memory for it.
 	MemoryBound bool
 }
@@ -102,9 +104,13 @@ func (a *Advisor) Review(stats meter.Stats, present Advice, cached int64) Advice
 	last := a.trial
 	a.trial, a.MemoryBound = nil, false
 	if stats.TrainerWait() < meter.Starved {
+		a.idleReviews = 0
 		return a.giveBack(stats, present)
 	}
-	a.slackReviews = 0
+	a.slackReviews, a.idleReviews = 0, a.idleReviews+1
+	if stats.WorkerLoad() >= fullLoad || stats.CoreLoad() >= fullLoad {
+		a.idleReviews = 0
+	}
 	if last != nil && stats.Rate() < last.rate*worthwhile {
 		a.refusedAt[last.knob] = last.rate
 		return last.before
@@ -144,7 +150,7 @@ func (a *Advisor) giveBack(stats meter.Stats, present Advice) Advice {
 
 // grow enlarges one thing, if that is what could be keeping the trainer waiting.
 func (a *Advisor) grow(which knob, stats meter.Stats, advice Advice, cached int64) Advice {
-	idle := stats.WorkerLoad() < fullLoad && stats.CoreLoad() < fullLoad
+	idle := a.idleReviews >= patience
 	forInput := stats.Workers.WaitingForInput > stats.Workers.WaitingForRoom
 	switch {
 	case which == workers && !a.limits.FixedWorkers && blocked(stats):
