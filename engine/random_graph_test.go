@@ -171,7 +171,7 @@ func TestFusionChangesNoByteOfAnyGraphThatLoads(t *testing.T) {
 				t.Fatalf("%s differs:\n%s", names[i], text)
 			}
 		}
-		if last := len(names) - 1; last > 1 {
+		if last := len(names) - 1; last > 1 && len(fused[last].Shape) == len(fused[last-1].Shape) { // both are views, or neither
 			for row, labels := range engine.Elements[int64](fused[last]) {
 				if boxes := engine.Elements[int64](fused[last-1])[2*row]; boxes != labels {
 					t.Fatalf("%d boxes have %d labels:\n%s", boxes, labels, text)

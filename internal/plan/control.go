@@ -16,7 +16,7 @@ import (
 func (s *scope) branch(inputs []*Value, names []string, steps []config.Step) bindings {
 	outer := s.bindings
 	s.bindings = outer.clone()
-	s.previous = names
+	s.previous, s.previousImages = names, names
 	for i, input := range inputs {
 		s.named[names[i]] = input
 	}
