@@ -50,8 +50,11 @@ func TestAnnotationsMatchPycocotoolsAndTorchvision(t *testing.T) {
 	}
 	var trials []trial
 	add := func(data annotated, sourceKeys, steps, python string, tolerance within) {
-		out := t.TempDir()
-		stoker(t, "run", data.pipeline(t, sourceKeys, steps+"{op: pad_batch, multiple: 8}"), "--device", "cpu", "--out", out)
+		out, pad := t.TempDir(), "{op: pad_batch, multiple: 8}"
+		if strings.Contains(steps, "size:") {
+			pad = "{op: pad_batch}" // images of one size are not padded
+		}
+		stoker(t, "run", data.pipeline(t, sourceKeys, steps+pad), "--device", "cpu", "--out", out)
 		trials = append(trials, trial{data, python, out, tolerance})
 	}
 
@@ -105,11 +108,11 @@ func TestAnnotationsMatchPycocotoolsAndTorchvision(t *testing.T) {
 
 func TestAnnotationsDependOnNoSetting(t *testing.T) {
 	t.Parallel()
-	const steps = `{op: zoom_out, p: 0.5, side_range: [1, 1.5]}, {op: iou_crop}, {op: flip, p: 0.5},
+	const steps = `{op: zoom_out, p: 0.5, side_range: [1, 1.5]}, {op: %s}, {op: flip, p: 0.5},
   {op: one_of, choices: [{op: rotate, degrees: 30}, {op: perspective, p: 1}, []]}, {op: scale_jitter, target_size: 48, scale_range: [0.5, 1.5]},
   {op: normalize}, {op: pad_batch, multiple: 4}`
-	for _, data := range []annotated{generatedCOCO(t), generatedPairs(t)} {
-		pipeline := data.pipeline(t, "shuffle: true", steps)
+	for crop, data := range map[string]annotated{"iou_crop": generatedCOCO(t), "random_crop, size: 100": generatedPairs(t)} {
+		pipeline := data.pipeline(t, "shuffle: true", fmt.Sprintf(steps, crop))
 		digest := func(flags string, env ...string) string {
 			command := stokerCommand(t, append([]string{"run", pipeline, "--digest"}, strings.Fields(flags)...)...)
 			command.Env = append(os.Environ(), env...)
