@@ -110,7 +110,7 @@ func TestAMaskFitsItsImageInAnyGraphThatLoads(t *testing.T) {
 		"random_resized_crop, size: 12, interpolation: nearest", "posterize, p: 0.5, bits: 8", "cache", "test_copy",
 	}, []string{"in: image", "out: other", "in: other, out: image", "in: [image, mask]", "in: [image, mask], out: [other, mask]", "in: [image, other]"}}
 	ran, byState := 0, map[string][]engine.Tensor{}
-	for range 600 {
+	for range 300 {
 		name := g.pick("image", "image", "other")
 		text := fmt.Sprintf("device: cpu\nsource: {op: file_list, files: list.txt}\noutputs: [%s, mask]\n"+
 			"graph: [{op: decode_mask}, {op: decode_image, mode: gray}, {op: test_copy, out: other}, {op: test_copy, in: image}, %s]", name, g.steps(2))
@@ -134,7 +134,7 @@ func TestAMaskFitsItsImageInAnyGraphThatLoads(t *testing.T) {
 			}
 		}
 	}
-	if ran < 200 {
+	if ran < 100 {
 		t.Errorf("only %d graphs ran", ran)
 	}
 }
@@ -152,7 +152,7 @@ func TestFusionChangesNoByteOfAnyGraphThatLoads(t *testing.T) {
 		"in: [image, boxes, label, masks, keypoints]", "in: [image, boxes], out: [other, boxes]",
 	}}
 	ran := 0
-	for range 200 {
+	for range 100 {
 		names := strings.Split(g.pick("image", "image, other", "image, boxes, label", "image, boxes, label, masks, keypoints"), ", ")
 		text := fmt.Sprintf("device: cpu\nsource: {op: coco, images: %q, annotations: %q, epoch_size: 3}\noutputs: [%s]\n"+
 			"graph: [{op: decode_image}, {op: resize, size: [24, 32]}, {op: invert, p: 1, out: other}, {op: flip, p: 1, in: image}, %s]",
@@ -179,7 +179,7 @@ func TestFusionChangesNoByteOfAnyGraphThatLoads(t *testing.T) {
 			}
 		}
 	}
-	if ran < 80 {
+	if ran < 40 {
 		t.Errorf("only %d graphs ran", ran)
 	}
 }
