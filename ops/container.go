@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 
@@ -14,10 +13,10 @@ import (
 type containerSource struct {
 	Files         []params.Path `param:"files" required:"true" doc:"the shards: paths or URLs, with wildcards or ranges such as {000..127}"`
 	Declared      fieldList     `param:"fields" decides:"true" accepts:"a mapping from each field's name to where it is stored, or to from, kind, key, dtype and shape" doc:"what each sample has; by default an image's bytes as data, and label"`
-	Classes       []string      `param:"classes" doc:"the class names in label order; by default those in the files, or the sorted labels if they are text"`
 	Index         params.Path   `param:"index" doc:"a file that stoker scan writes, and that saves every host its first pass over the shards"`
 	Interleave    int           `param:"interleave" default:"auto" min:"1" max:"4096" doc:"how many blocks a shuffle reads side by side, where data is compressed, remote or Parquet"`
 	ShuffleBuffer params.Bytes  `param:"shuffle_buffer" default:"32MiB" doc:"how much of those blocks is shuffled at a time"`
+	classList
 }
 
 // imageAndLabel is a format's default fields.
@@ -33,14 +32,7 @@ func (o *containerSource) Check() error {
 	if len(o.Files) == 0 {
 		return &Mistake{Param: "files", Message: "files is empty", Suggestion: "name the shards, such as train-*"}
 	}
-	seen := map[string]bool{}
-	for _, name := range o.Classes {
-		if seen[name] {
-			return &Mistake{Param: "classes", Message: fmt.Sprintf("the class %q is listed twice", name)}
-		}
-		seen[name] = true
-	}
-	return nil
+	return o.classList.Check()
 }
 
 func (o *containerSource) fieldsOr(defaults fieldList) fieldList {
@@ -51,10 +43,14 @@ func (o *containerSource) fieldsOr(defaults fieldList) fieldList {
 }
 
 func (o *containerSource) open(ctx context.Context, log *slog.Logger, format container.Format, defaults fieldList) (Dataset, error) {
+	classes, err := o.givenClasses()
+	if err != nil {
+		return nil, err
+	}
 	fields := o.fieldsOr(defaults)
 	config := container.Config{
 		Format: format, Label: slices.IndexFunc(fields, func(field fieldSpec) bool { return field.isLabel() }),
-		Classes: o.Classes, Index: string(o.Index), Lanes: o.Interleave, ShuffleBuffer: int64(o.ShuffleBuffer),
+		Classes: classes, Index: string(o.Index), Lanes: o.Interleave, ShuffleBuffer: int64(o.ShuffleBuffer),
 	}
 	for _, pattern := range o.Files {
 		config.Files = append(config.Files, string(pattern))

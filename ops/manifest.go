@@ -30,7 +30,7 @@ var usualColumns = map[string][]string{
 }
 
 func (o *manifestParams) checkFields() error {
-	if err := o.classList.Check(); err != nil {
+	if err := o.Check(); err != nil {
 		return err
 	}
 	if o.Declared == nil {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
+
 	"github.com/stoker-ml/stoker/engine"
 )
 
@@ -122,6 +124,19 @@ func TestSkippingKeepsWhatIsLeftOfADamagedShard(t *testing.T) {
 	loader := open(t, gzippedTar.pipeline(t, folder+"/*", "shuffle: true"), engine.Setting("on_error", "skip"))
 	equal(t, "samples", slices.Sorted(slices.Values(slices.Concat(epoch(t, loader)...))), upTo(34))
 	equal(t, "skipped", loader.Skipped(), 1)
+}
+
+func TestShardsMustAgreeOnTheirClassNames(t *testing.T) {
+	folder := t.TempDir()
+	for i, names := range []string{`["cat", "dog"]`, `["dog", "cat"]`} {
+		var file bytes.Buffer
+		must(parquet.Write(&file, samples(i, 1, 8), parquet.KeyValueMetadata("huggingface", `{"info": {"features": {"label": {"names": `+names+`}}}}`)))
+		write(folder, fmt.Sprint(i), file.Bytes())
+	}
+	_, err := plainParquet.pipeline(t, folder+"/*", "").Open(t.Context())
+	wantError(t, err, engine.InvalidPipeline, "names its classes [dog, cat]")
+	given := write(t.TempDir(), "classes.txt", []byte("a\nb\n"))
+	equal(t, "classes", open(t, plainParquet.pipeline(t, folder+"/*", fmt.Sprintf("classes_file: %q", given))).Classes(), []string{"a", "b"})
 }
 
 func TestFieldDeclarationsAreChecked(t *testing.T) {

@@ -79,10 +79,12 @@ func Open(ctx context.Context, config Config, log *slog.Logger) (*Dataset, error
 	if err = d.index(ctx); err == nil {
 		err = d.count()
 	}
+	if err == nil {
+		err = d.nameClasses()
+	}
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	d.nameClasses()
 	if slices.ContainsFunc(d.shards, func(s *shard) bool { return !s.direct() }) {
 		d.cutIntoChunks()
 	}
@@ -203,12 +205,14 @@ func (d *Dataset) count() error {
 }
 
 // nameClasses takes the class names from the pipeline, from the shards' metadata, or from labels that are all text.
-func (d *Dataset) nameClasses() {
+func (d *Dataset) nameClasses() error {
 	d.classes = d.config.Classes
 	found, numbered := map[string]bool{}, false
 	for _, s := range d.shards {
 		if d.classes == nil {
 			d.classes = s.Classes
+		} else if d.config.Classes == nil && s.Classes != nil && !slices.Equal(s.Classes, d.classes) {
+			return invalid("%s names its classes %s, but an earlier shard names them %s; give classes if their numbers do agree", s, listed(s.Classes), listed(d.classes))
 		}
 		for _, name := range s.LabelNames {
 			found[name] = true
@@ -222,4 +226,5 @@ func (d *Dataset) nameClasses() {
 	for class, name := range d.classes {
 		d.classByName[name] = class
 	}
+	return nil
 }

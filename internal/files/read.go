@@ -65,5 +65,5 @@ func (x *Index) classify(err error) error {
 	if _, rootErr := os.Stat(x.root); rootErr != nil && !storage.IsRemote(x.root) {
 		return fault.Errorf(fault.SourceUnavailable, "the dataset is gone: %w", rootErr)
 	}
-	return fault.Unreadable.Errorf("%v", err)
+	return fault.Unreadable.Errorf("%v (paths start at %s)", err, storage.Redact(x.root))
 }

@@ -78,7 +78,7 @@ func treeAt(root string) (tree, error) {
 	} else if storage.IsRemote(root) {
 		return nil, fault.Errorf(fault.InvalidPipeline, "%s: a web server cannot be listed; name the images in a list, for file_list", storage.Redact(root))
 	}
-	return diskTree(root), nil
+	return diskTree(root), storage.CheckScheme(root)
 }
 
 func listClasses(ctx context.Context, source tree, log *slog.Logger) ([]Folder, error) {

@@ -56,6 +56,12 @@ func Expand(ctx context.Context, patterns []string) ([]Entry, error) {
 }
 
 func match(ctx context.Context, pattern string) ([]Entry, error) {
+	if err := CheckScheme(pattern); err != nil {
+		return nil, err
+	}
+	if strings.Contains(Redact(pattern), "**") {
+		return nil, fault.Errorf(fault.InvalidPipeline, "%s: ** is not supported; write one * for each level of folders", Redact(pattern))
+	}
 	if IsS3(pattern) && strings.ContainsAny(pattern, wildcards) {
 		return matchObjects(ctx, pattern)
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/stoker-ml/stoker/internal/fault"
 )
 
 // userInfo also matches a password that has an unescaped slash, as secret keys often do.
@@ -21,6 +23,16 @@ func IsS3(location string) bool { return hasScheme(location, "s3://") }
 
 func hasScheme(location, scheme string) bool {
 	return len(location) >= len(scheme) && strings.EqualFold(location[:len(scheme)], scheme)
+}
+
+var anyScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z\d+.-]+://`)
+
+// CheckScheme refuses a URL that would otherwise be taken for a missing local path.
+func CheckScheme(location string) error {
+	if scheme := anyScheme.FindString(location); scheme != "" && !IsRemote(location) {
+		return fault.Errorf(fault.InvalidPipeline, "%s cannot be read; use a local path, s3://, http:// or https://", scheme)
+	}
+	return nil
 }
 
 // Redact removes a URL's user, password and query, so that it is safe in logs, keys and errors.

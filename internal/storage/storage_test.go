@@ -108,6 +108,8 @@ func TestExpand(t *testing.T) {
 		{"a{08..11}.tar", fault.SourceUnavailable, "a11.tar"},
 		{"*.tgz", fault.SourceUnavailable, "nothing matches *.tgz"},
 		{"folder.tar", fault.SourceUnavailable, "is not a file"},
+		{"**/*.tar", fault.InvalidPipeline, "one * for each level"},
+		{"gs://bucket/a.tar?token=SECRET", fault.InvalidPipeline, "gs:// cannot be read"},
 		{"{9..8}", fault.InvalidPipeline, "count upwards"},
 		{"{0..999}{0..99999999999}", fault.InvalidPipeline, "at most"},
 		{"http://127.0.0.1/*.tar?token=SECRET", fault.InvalidPipeline, "cannot be listed"},
