@@ -140,7 +140,7 @@ func (l *Loader) decodeState(encoded []byte) (saved state, planned *setup, err e
 	if differences := l.fingerprints.withGraph(planned.plan).differences(saved.Fingerprints); len(differences) > 0 {
 		if !l.setup.forceResume {
 			return saved, nil, fault.Errorf(InvalidPipeline,
-				"the state is from a run that differs in %s; --force-resume or engine.ForceResume takes its position anyway", strings.Join(differences, ", "))
+				"the state is from a run that differs in %s; to take its position anyway, use --force-resume (ForceResume in Go, force_resume in Python)", strings.Join(differences, ", "))
 		}
 		l.setup.log.Warn("resuming from a different run", "differences", strings.Join(differences, ", "))
 	}

@@ -90,7 +90,7 @@ func (p *outputPool) dismiss(size int) {
 }
 
 func (p *outputPool) overLimit() error {
-	return noRoom{fault.Errorf(fault.OutOfMemory, "%s, and more would pass the device_memory_limit of %s: call Release on each batch when done with it, or raise the limit",
+	return noRoom{fault.Errorf(fault.OutOfMemory, "%s, and more would pass the device_memory_limit of %s: let go of each batch when done with it (in Go, call Release), or raise the limit",
 		p.usage(), humanize.IBytes(uint64(p.maxBytes)))}
 }
 

@@ -40,7 +40,7 @@ type File struct {
 // MissingSource adds the problem of a file that has no source. That is left till last, since a program may supply the samples.
 func (f *File) MissingSource() error {
 	if f.sourceless != nil {
-		f.Report.Add(f.sourceless, `a pipeline needs "source"`, "source is where samples come from, such as {op: image_folder, root: photos}")
+		f.Report.Add(f.sourceless, `a pipeline needs "source"`, "source is where samples come from, such as {op: image_folder, root: photos}; only a Go program that supplies the samples may leave it out")
 	}
 	return f.Report.Err()
 }

@@ -54,7 +54,7 @@ func (s *substitution) declare(key, value *yaml.Node, origin Origin) {
 		value = &yaml.Node{Kind: yaml.ScalarNode, Tag: params.FromCaller, Value: given}
 	} else if value.Tag == "!!null" || origin.Embedded && name == "data" {
 		s.report.Add(key, fmt.Sprintf("the parameter %q needs a value", name),
-			fmt.Sprintf("give it with --set %s=VALUE, or with engine.Set in Go", name))
+			fmt.Sprintf("give it with --set %s=VALUE (engine.Set in Go, params in Python)", name))
 		value.Tag = params.Unresolved
 	} else {
 		s.expand(value)
