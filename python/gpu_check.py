@@ -3,6 +3,7 @@
 usage: python gpu_check.py IMAGE_FOLDER
 """
 
+import faulthandler
 import importlib.util
 import itertools
 import os
@@ -12,12 +13,15 @@ import traceback
 
 import numpy as np
 import torch
-import torchvision
+
+# The sources beside this file have no library, and must not hide the installed package.
+sys.path.append(sys.path.pop(0))
 
 import stoker
 import stoker.torch
 
 BATCHES = 12
+PATIENCE = 120  # seconds for one check, after which it counts as hung
 SLEEP_CYCLES = 100_000_000  # long enough for the loader to refill a batch's memory if it does not wait
 
 
@@ -53,7 +57,8 @@ def torch_shares_memory():
         assert [image.data_ptr() for image in images] == [tensor.address for tensor in tensors]
         assert torch.from_dlpack(tensors[0].__dlpack__()).data_ptr() == tensors[0].address
         del tensors
-        assert count_wrong(images, dtype=dtype) == 0, dtype
+        wrong = count_wrong(images, dtype=dtype)
+        assert wrong == 0, f"{wrong} of {BATCHES} {dtype} batches differ from the CPU's"
     return "three types, with the CPU's bytes, after the loader closed"
 
 
@@ -75,8 +80,10 @@ def wrong_late_reads(streams, named=True):
 def streams_are_waited_for():
     default, side, other = torch.cuda.default_stream(), torch.cuda.Stream(), torch.cuda.Stream()
     for streams in [default], [side], [default, side, other]:
-        assert wrong_late_reads(streams) == 0, streams
+        wrong = wrong_late_reads(streams)
+        assert wrong == 0, f"{wrong} batches were wrong on {streams}"
     unnamed = wrong_late_reads([side], named=False)
+    assert unnamed, "inconclusive: the named streams read the right bytes, but so did one that was not named"
     return f"default, side and three streams; as a control, an unnamed stream lost {unnamed} of {BATCHES} batches"
 
 
@@ -87,11 +94,15 @@ def jax_shares_memory():
     import jax
 
     device, doubled = "cuda" if jax.default_backend() == "gpu" else "cpu", []
+    square = jax.numpy.ones((8192, 8192) if device == "cuda" else (8, 8))
     for batch in small(stoker.Loader, device):
         image = jax.dlpack.from_dlpack(batch["image"])
         assert image.unsafe_buffer_pointer() == batch["image"].address
+        for _ in range(20):  # so that the read below runs long after Python has dropped the batch
+            square = square @ square / len(square)
         doubled.append(image * 2)
-    assert count_wrong([torch.from_numpy(np.array(image) / 2) for image in doubled]) == 0
+    wrong = count_wrong([torch.from_numpy(np.array(image) / 2) for image in doubled])
+    assert wrong == 0, f"{wrong} of {BATCHES} batches changed before JAX read them"
     return f"JAX {jax.__version__} on {device}"
 
 
@@ -121,6 +132,8 @@ def loader_speed():
 
 
 def training_speed():
+    import torchvision
+
     torch.backends.cudnn.benchmark = True
     model = torchvision.models.resnet50().to("cuda", memory_format=torch.channels_last)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
@@ -147,6 +160,7 @@ def main():
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {stoker.__file__}", flush=True)
     failed = False
     for check in torch_shares_memory, streams_are_waited_for, loader_speed, training_speed, jax_shares_memory:
+        faulthandler.dump_traceback_later(PATIENCE, exit=True)
         start = time.perf_counter()
         try:
             outcome = check()
