@@ -111,8 +111,12 @@ func TestAnnotationsDependOnNoSetting(t *testing.T) {
 	const steps = `{op: zoom_out, p: 0.5, side_range: [1, 1.5]}, {op: %s}, {op: flip, p: 0.5},
   {op: one_of, choices: [{op: rotate, degrees: 30}, {op: perspective, p: 1}, []]}, {op: scale_jitter, target_size: 48, scale_range: [0.5, 1.5]},
   {op: normalize}, {op: pad_batch, multiple: 4}`
-	for crop, data := range map[string]annotated{"iou_crop": generatedCOCO(t), "random_crop, size: 100": generatedPairs(t)} {
-		pipeline := data.pipeline(t, "shuffle: true", fmt.Sprintf(steps, crop))
+	for graph, data := range map[string]annotated{
+		fmt.Sprintf(steps, "iou_crop"):               generatedCOCO(t),
+		fmt.Sprintf(steps, "random_crop, size: 100"): generatedPairs(t),
+		"{op: views, count: 2, steps: [{op: random_resized_crop, size: 24}]}, {op: flip, p: 0.5}, {op: pad_batch}": generatedCOCO(t),
+	} {
+		pipeline := data.pipeline(t, "shuffle: true", graph)
 		digest := func(flags string, env ...string) string {
 			command := stokerCommand(t, append([]string{"run", pipeline, "--digest"}, strings.Fields(flags)...)...)
 			command.Env = append(os.Environ(), env...)

@@ -33,13 +33,7 @@ func digester(out io.Writer) func(*engine.Batch) error {
 			}
 			hash := sha256.New()
 			for _, name := range batch.Outputs() {
-				tensor, lengths := outputs[name], outputs[name+"_shape"]
-				var own []int64
-				if rank := len(tensor.Shape) - 1; lengths.DType == "int64" && slices.Equal(lengths.Shape[1:], []int{rank}) {
-					own = engine.Elements[int64](lengths)[row*rank:][:rank]
-				}
-				size := len(tensor.Data) / batch.Len()
-				hashCorner(hash, tensor.Data[row*size:][:size], tensor.Shape[1:], own)
+				hashRow(hash, outputs[name], outputs[name+"_shape"], row)
 			}
 			for _, name := range batch.Texts() {
 				hash.Write(append([]byte(batch.Strings(name)[row]), 0))
@@ -54,10 +48,24 @@ func digester(out io.Writer) func(*engine.Batch) error {
 	}
 }
 
-// hashCorner hashes the part of an array that has the given lengths, or all of it without any.
-func hashCorner(sum hash.Hash, data []byte, shape []int, lengths []int64) {
-	if len(lengths) == 0 || len(data) == 0 {
+// hashRow hashes a row of a tensor. If lengths holds the shape of each row, or of each view of it, the padding is left out.
+func hashRow(sum hash.Hash, tensor, lengths engine.Tensor, row int) {
+	size, outer := len(tensor.Data)/tensor.Shape[0], len(lengths.Shape)-1
+	data, rank := tensor.Data[row*size:][:size], len(tensor.Shape)-outer
+	if lengths.DType != "int64" || outer < 1 || rank < 1 || !slices.Equal(lengths.Shape, append(tensor.Shape[:outer:outer], rank)) {
 		sum.Write(data)
+		return
+	}
+	views := tensor.Shape[1:outer].Elements()
+	for view := range views {
+		own := engine.Elements[int64](lengths)[(row*views+view)*rank:][:rank]
+		hashCorner(sum, data[view*size/views:][:size/views], tensor.Shape[outer:], own)
+	}
+}
+
+// hashCorner hashes the part of an array that has the given lengths.
+func hashCorner(sum hash.Hash, data []byte, shape []int, lengths []int64) {
+	if len(data) == 0 {
 		return
 	}
 	size, count := len(data)/shape[0], min(max(int(lengths[0]), 0), shape[0])
