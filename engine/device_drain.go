@@ -66,7 +66,7 @@ func (l *Loader) receive(ctx context.Context) (stream *executor.Stream, step *ex
 	for retried := false; ; retried = true {
 		l.mutex.Lock()
 		err = l.startStream()
-		stream = l.stream
+		stream = l.latest
 		l.mutex.Unlock()
 		if err == nil {
 			step, outputs, err = stream.Next(ctx)

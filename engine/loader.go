@@ -34,6 +34,8 @@ type Loader struct {
 	changes  map[string]string
 
 	stream *executor.Stream
+	// latest is stream, or else the one that was stopped last, which may know of a failure.
+	latest *executor.Stream
 	// paused is true while a drain has stopped the stream, which is to go on from position.
 	paused   bool
 	position Position
@@ -99,6 +101,7 @@ func (l *Loader) startStream() error {
 		l.setup.streamed.rewind(l.position)
 	}
 	l.stream, l.paused = l.executor.Start(l.position), false
+	l.latest = l.stream
 	return nil
 }
 
