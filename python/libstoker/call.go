@@ -59,9 +59,9 @@ type failure struct {
 
 // delivery is a result that has arrays.
 type delivery struct {
-	Arrays []*array            `json:"arrays"`
-	Texts  map[string][]string `json:"texts"`
-	State  string              `json:"state"`
+	Arrays []*array          `json:"arrays"`
+	Texts  map[string][]text `json:"texts"`
+	State  string            `json:"state"`
 }
 
 // call is a request being served. It owns the reply and its arrays.
@@ -72,12 +72,12 @@ type call struct {
 	arrays []*array
 }
 
-func start(target server, text string) *call {
+func start(target server, body string) *call {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &call{cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
-		result, err := answer(ctx, target, text)
+		result, err := answer(ctx, target, body)
 		if delivered, ok := result.(delivery); ok {
 			c.arrays = delivered.Arrays
 		}
@@ -90,13 +90,13 @@ func start(target server, text string) *call {
 	return c
 }
 
-func answer(ctx context.Context, target server, text string) (result any, err error) {
+func answer(ctx context.Context, target server, body string) (result any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder := json.NewDecoder(strings.NewReader(body))
 	decoder.UseNumber() // a float64 would round a large seed
 	var r request
 	if err := decoder.Decode(&r); err != nil {

@@ -83,6 +83,7 @@ void* dlpack_capsule(uintptr_t handle, DLTensor tensor, const int64_t* shape, bo
         tensor.shape[axis] = shape[axis];
         tensor.strides[axis] = stride;
         stride *= shape[axis];
+        if (shape[axis] == 0) tensor.data = 0;  // as DLPack asks of an empty tensor
     }
     if (versioned) {
         exported->versioned = (DLManagedTensorVersioned){

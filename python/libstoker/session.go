@@ -7,7 +7,6 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 
@@ -78,7 +77,7 @@ func (s *session) serve(ctx context.Context, r *request) (any, error) {
 	case "next":
 		return s.receive(r.Loop)
 	case "classes":
-		return s.loader.Classes(), nil
+		return textsOf(s.loader.Classes()), nil
 	case "stats":
 		stats := s.loader.Stats()
 		return struct {
@@ -170,9 +169,9 @@ func (s *session) receive(loop int) (any, error) {
 	}
 	result := delivery{State: string(s.loader.State())}
 	if more {
-		result.Texts = map[string][]string{}
+		result.Texts = map[string][]text{}
 		for _, name := range append(batch.Texts(), "key") {
-			result.Texts[name] = slices.Clone(batch.Strings(name)) // the batch may be recycled before these are encoded
+			result.Texts[name] = textsOf(batch.Strings(name))
 		}
 		result.Arrays = arraysOf(batch, s.loader.Device())
 	}

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import operator
 import os
 import weakref
 from collections.abc import Generator, Mapping
@@ -40,6 +41,8 @@ class Loader:
         force_resume: bool = False,
         **settings: str | int | None,
     ):
+        if not isinstance(params, Mapping | None):
+            raise TypeError(f'params is a dict, such as {{"data": folder}}, not {type(params).__name__}')
         if rank is None and world_size is None:
             rank, world_size = self._default_rank()
         if isinstance(pipeline, Mapping):
@@ -139,7 +142,7 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         """Makes the next loop yield this epoch. A position that was restored in it is kept."""
-        self._change("set_epoch", epoch=epoch)
+        self._change("set_epoch", epoch=operator.index(epoch))
 
     def set(self, **params: Any) -> None:
         """Changes parameters, such as the image size, from the next epoch on. States keep the change."""
@@ -159,6 +162,9 @@ class Loader:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __getitem__(self, index: object) -> NoReturn:
+        raise TypeError("a loader cannot be indexed; it takes the place of a DataLoader, so loop over it directly")
+
     def __reduce__(self) -> NoReturn:
         raise TypeError("a loader cannot be pickled or copied; open one in each process, and save its state_dict()")
 
@@ -173,7 +179,7 @@ def setting_text(value: object) -> str:
 
 
 def both_or_neither(**pair: int | None) -> list[int] | None:
-    given = [value for value in pair.values() if value is not None]
+    given = [operator.index(value) for value in pair.values() if value is not None]
     if len(given) == 1:
         raise TypeError(f"give both {' and '.join(pair)}, or neither")
     return given or None

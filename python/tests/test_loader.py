@@ -1,6 +1,7 @@
 import itertools
 import json
 import logging
+import os
 import pickle
 import shutil
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import IMAGES, contents, pipeline
+from torch.utils.data import DataLoader
 
 import stoker
 
@@ -35,7 +37,8 @@ def test_a_file_a_name_and_a_dict_agree(tmp_path):
 
 
 def test_text_arrives_as_strings(tmp_path):
-    rows = [{"path": str(IMAGES / "star/00.jpg"), "caption": caption} for caption in ("une étoile", "⭐\u2028\n")]
+    captions = "une étoile", '⭐\u2028\n"\\\ufffd'
+    rows = [{"path": str(IMAGES / "star/00.jpg"), "caption": caption} for caption in captions]
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     source = {
         "op": "file_list",
@@ -44,6 +47,27 @@ def test_text_arrives_as_strings(tmp_path):
     }
     (batch,) = stoker.Loader({"source": source, "outputs": ["caption"]}, device="cpu")
     assert batch["caption"] == [row["caption"] for row in rows]
+
+
+def test_a_key_names_a_file_whose_name_is_not_utf8(tmp_path):
+    folder, key = os.fsdecode(b"caf\xe9"), os.fsdecode(b"caf\xe9/\xff\xc3\xa9\xc3.jpg")
+    (tmp_path / folder).mkdir()
+    shutil.copy(IMAGES / "star/00.jpg", tmp_path / key)
+    loader = stoker.Loader(pipeline(tmp_path))
+    assert (next(iter(loader))["key"], loader.classes) == ([key], [folder])
+
+
+def test_common_mistakes_are_explained():
+    loader = stoker.Loader(pipeline())
+    for text, mistake in [
+        ("params is a dict", lambda: stoker.Loader("imagenet-train", IMAGES)),
+        ("integer", lambda: stoker.Loader(pipeline(), rank="0", world_size="2")),
+        ("integer", lambda: loader.set_epoch(None)),
+        ("place of a DataLoader", lambda: next(iter(DataLoader(loader)))),
+        ("state_dict", lambda: pickle.dumps(loader)),
+    ]:
+        with pytest.raises(TypeError, match=text):
+            mistake()
 
 
 def test_leaving_an_epoch_ends_it():

@@ -1,11 +1,14 @@
 import ctypes
+import io
+import json
 import threading
 
 import numpy as np
 import pytest
 import torch
 from dlpack import consume
-from support import first_image, pipeline
+from PIL import Image
+from support import IMAGES, first_image, pipeline
 
 import stoker
 import stoker.torch
@@ -65,3 +68,24 @@ def test_copies_are_made_only_when_asked_for():
         tensor.__dlpack__(dl_device=(2, 0))
     with pytest.raises(TypeError, match="bfloat16"):
         np.asarray(next(iter(stoker.Loader(pipeline(dtype="bfloat16"))))["image"])
+
+
+def test_a_state_survives_torchs_safe_loading():
+    loader, file = stoker.torch.Loader(pipeline()), io.BytesIO()
+    next(iter(loader))
+    torch.save(loader.state_dict(), file)
+    file.seek(0)
+    loader.load_state_dict(torch.load(file, weights_only=True))
+    assert len(list(loader)) == len(loader) - 1
+
+
+def test_a_batch_without_boxes_has_empty_tensors(tmp_path):
+    width, height = Image.open(IMAGES / "star/00.jpg").size
+    image = {"id": 1, "file_name": "star/00.jpg", "width": width, "height": height}
+    file = tmp_path / "instances.json"
+    file.write_text(json.dumps({"images": [image], "annotations": [], "categories": [{"id": 1, "name": "star"}]}))
+    source = {"op": "coco", "images": IMAGES, "annotations": file}
+    graph = [{"op": "decode_image"}, {"op": "pad_batch"}]
+    (batch,) = stoker.Loader({"source": source, "graph": graph, "outputs": ["image", "boxes"]}, device="cpu")
+    assert [convert(batch["boxes"]).shape for convert in CONSUMERS.values()] == [(1, 0, 4)] * len(CONSUMERS)
+    assert not consume(batch["boxes"]).data
