@@ -78,7 +78,7 @@ func (l *Loader) SetEpoch(epoch int) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.running || epoch < 0 {
-		return fault.Errorf(InvalidPipeline, "SetEpoch needs an epoch from 0 on, and must be called outside the loop over an epoch")
+		return fault.Errorf(InvalidPipeline, "an epoch counts from 0, and can be set only outside the loop over one")
 	}
 	if next := l.upcoming(); next.Epoch != epoch {
 		l.stopStream()
