@@ -71,7 +71,7 @@ func run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Println(batch.Tensor("image").Shape, batch.Tensor("peak").Data)
+		fmt.Printf("%v %d\n", batch.Tensor("image").Shape, batch.Tensor("peak").Data)
 		batch.Release()
 	}
 	return nil
