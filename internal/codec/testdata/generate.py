@@ -74,7 +74,7 @@ edit("premultiplied.tiff", premultiply)
 
 for name, screen in (("inset", (70, 50)), ("overhanging", (20, 20))):
 
-    def move_frame(data):
+    def move_frame(data, screen=screen):
         struct.pack_into("<HH", data, 6, *screen)
         struct.pack_into("<HH", data, data.index(b"," + struct.pack("<4H", 0, 0, 45, 20)) + 1, 7, 3)
 

@@ -1,4 +1,4 @@
-"""Prints, for each path on standard input, the CRC-32 of Pillow's R, G and B planes, or "-" if Pillow refuses the file."""
+"""Prints, for each path on standard input, the CRC-32 of Pillow's R, G and B planes, or "-" if it is refused."""
 
 import sys
 import zlib
