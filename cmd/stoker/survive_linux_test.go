@@ -171,11 +171,14 @@ func testLongList(t *testing.T) {
 	for i := range *listSize {
 		list = fmt.Appendf(list, "n%08d/n%08d_%07d.JPEG %d\n", i%1000, i%1000, i, i%1000)
 	}
-	require(t, os.WriteFile(filepath.Join(filepath.Dir(pipeline), "list.txt"), list, 0o666))
+	path := filepath.Join(filepath.Dir(pipeline), "list.txt")
+	require(t, os.WriteFile(path, []byte("a.JPEG 0\n"), 0o666))
+	program := peakOf(t, pipeline) // which would weigh ten times as much in a list of one million as in one of ten
+	require(t, os.WriteFile(path, list, 0o666))
 	for _, flag := range []string{"--max-batches=1", "--epochs=2"} {
-		each := float64(peakOf(t, pipeline, "--workers=8", flag)) / float64(*listSize)
-		t.Logf("%s: %.1f resident bytes a sample at the peak, with lines of %.1f", flag, each, float64(len(list))/float64(*listSize))
-		if each == 0 || each >= 100 {
+		each := float64(peakOf(t, pipeline, "--workers=8", flag)-program) / float64(*listSize)
+		t.Logf("%s: %.1f resident bytes a sample at the peak, beyond the program's %d, with lines of %.1f", flag, each, program, float64(len(list))/float64(*listSize))
+		if each <= 0 || each >= 100 {
 			t.Error("want under 100")
 		}
 	}
