@@ -19,7 +19,7 @@ type (
 	Verdict = meter.Verdict
 )
 
-// Stats reads the measurements, also after Close.
+// Stats reads the measurements. After Close they stay as they were then.
 func (l *Loader) Stats() Stats {
 	l.mutex.Lock()
 	executor := l.executor

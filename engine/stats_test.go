@@ -3,6 +3,7 @@ package engine_test
 import (
 	"iter"
 	"math"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -115,4 +116,31 @@ func TestTheTrainersWaitIsMeasured(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCloseEndsTheMeasurementsAndEmptiesTheCaches(t *testing.T) {
+	pipeline := load(dataset(t, 8, 16), strings.Replace(augmenting, "decode_image\n", "decode_image\n  - op: cache\n", 1))
+	synctest.Test(t, func(t *testing.T) {
+		loader := open(t, pipeline)
+		epoch(t, loader)
+		wantEqual(t, "the caches are in use", loader.Stats().Memory["caches"] > 0, true)
+		must(loader.Close())
+		closed := loader.Stats()
+		wantEqual(t, "the caches' bytes", closed.Memory["caches"], 0)
+		time.Sleep(time.Hour)
+		wantEqual(t, "the measurements an hour after Close", loader.Stats(), closed)
+	})
+}
+
+func TestSinceSpansASet(t *testing.T) {
+	pipeline := load(dataset(t, 8, 16), "params: {side: 8}"+strings.Replace(augmenting, "size: 8", "size: $side", 1))
+	synctest.Test(t, func(t *testing.T) {
+		loader := open(t, pipeline)
+		epoch(t, loader)
+		before := loader.Stats()
+		time.Sleep(time.Second)
+		must(loader.Set(engine.Set("side", "12")))
+		epoch(t, loader)
+		wantEqual(t, "the samples", loader.Stats().Since(before).Samples, 8)
+	})
 }

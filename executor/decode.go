@@ -110,7 +110,7 @@ func (w *workspace) openFiles(yield func(*origin) bool) {
 func (w *workspace) decodeWindow(o *origin) error {
 	var options codec.Options
 	if w.pool.Idle() > 0 {
-		options.Spread = w.spread
+		options.Spread, w.spreading = w.spread, o.value
 	}
 	table := w.seeks[o.value.Input.ID]
 	if table == nil || !o.decoder.Seekable() {
@@ -134,7 +134,13 @@ func (w *workspace) spreadOverPool(parts int, run func(int, *codec.Decoder)) {
 	var err error
 	for part := range parts {
 		err = cmp.Or(err, job.Add(0, func(worker *jobs.Worker[workspace]) error {
-			run(part, &worker.Scratch.helper)
+			other := &worker.Scratch
+			if other != w { // w's own clock is running already
+				other.clock.begin()
+				defer other.clock.end()
+				defer other.lap(w.spreading)
+			}
+			run(part, &other.helper)
 			return nil
 		}))
 	}

@@ -108,13 +108,17 @@ func (e *Executor) makeCaches() {
 	}
 }
 
-// Close stops the workers. Every Stream must have been stopped.
+// Close stops the workers and empties the caches. Every Stream must have been stopped.
 func (e *Executor) Close() error {
 	e.tuner.close()
-	if err := e.pool.Close(); !errors.Is(err, jobs.ErrClosed) {
-		return err
+	err := e.pool.Close()
+	if errors.Is(err, jobs.ErrClosed) {
+		return nil
 	}
-	return nil
+	e.meters.end()
+	e.seeks, e.images = nil, nil // any batch that is kept, and the loader, would keep them alive
+	e.memory.kept.Store(0)
+	return err
 }
 
 // await waits for a job, and cancels it if ctx ends first.

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -45,6 +44,7 @@ type meters struct {
 	total                     meter.Stats
 	start, startCPU           time.Duration
 	idle, lastFetch, lastRoom float64
+	running                   bool
 	stream                    *Stream
 }
 
@@ -76,6 +76,15 @@ func (m *meters) begin() {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.start, m.startCPU, m.idle = meter.Now(), meter.CPUTime(), m.staffed.Seconds()
+	m.total.Began, m.running = time.Now(), true
+}
+
+// end stops the time, or a closed loader would seem to have an ever slower trainer.
+func (m *meters) end() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.update()
+	m.running = false
 }
 
 func (m *meters) follow(stream *Stream) {
@@ -109,40 +118,48 @@ func (e *Executor) readMeters() meter.Stats {
 	m := e.meters
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	steps, busy := make([]meter.Step, len(m.names)), 0.0
-	for i, name := range m.names {
-		steps[i] = meter.Step{Name: name, Seconds: time.Duration(m.nanos[i].Load()).Seconds(), MayWait: m.mayWait[i]}
-		busy += steps[i].Seconds
-	}
-	if m.start != 0 {
-		m.splitIdleTime(busy)
-		m.total.Seconds, m.total.CPUSeconds = (meter.Now() - m.start).Seconds(), (meter.CPUTime() - m.startCPU).Seconds()
-	}
-	s := m.total
-	s.Steps, s.Skipped, s.BytesRead = steps, maps.Clone(s.Skipped), m.counts[bytesRead].Load()
+	m.update()
+	s := meter.Clone(m.total)
+	s.BytesRead = m.counts[bytesRead].Load()
 	s.SeekIndex = meter.Lookups{Hits: m.counts[indexHits].Load(), Misses: m.counts[indexMisses].Load()}
 	s.Cache = meter.Lookups{Hits: m.counts[cacheHits].Load(), Misses: m.counts[cacheMisses].Load()}
 	s.ReadAhead.Busy, s.ReadAhead.Depth = m.fetching.Read()
-	s.ReadAhead.WaitingForRoom, s.Workers.Busy = m.awaitingFetchRoom.Seconds(), busy
+	s.ReadAhead.WaitingForRoom = m.awaitingFetchRoom.Seconds()
 	_, s.Workers.Depth = m.drafted.Read()
 	s.Device.Busy, s.Device.Depth = m.awaitingDevice.Read()
-	s.Trainer.WaitingForInput = m.awaitingBatch.Seconds()
-	s.Trainer.Busy = max(s.Seconds-s.Trainer.WaitingForInput, 0)
 	s.Memory = map[string]int64{
 		"dataset": e.Dataset.Memory(), "caches": e.memory.kept.Load(), "large_samples": e.memory.admitted.Load(), "batches": 0, "read_ahead": 0,
 	}
 	if m.stream != nil {
 		s.Trainer.Depth, s.Memory["batches"], s.Memory["read_ahead"] = len(m.stream.ready), m.stream.room.bytes.Load(), m.stream.fetches.bytes.Load()
 	}
-	queues := e.tuner.queues.get()
 	s.Settings = meter.Settings{
-		Cores: e.Budget.Cores, Workers: e.tuner.workers.get().Count, Prefetch: int(e.prefetched.batches()), Streams: e.tuner.devices.get().Streams,
+		Cores: e.Budget.Cores, Workers: e.tuner.workers.get().Count, Prefetch: int(e.prefetched.batches()),
 		MemoryBound: e.Budget.Cramped || e.tuner.memoryBound.Load(), MemoryLimit: e.Budget.Limit, Updates: e.tuner.updates.Load(),
 	}
 	if e.Budget.ReadAhead > 0 {
-		s.Settings.ReadAhead = queues.ReadAhead
+		s.Settings.ReadAhead = e.tuner.queues.get().ReadAhead
 	}
 	return s
+}
+
+// update brings the times in total up to date. It needs the mutex.
+func (m *meters) update() {
+	total := &m.total
+	total.Steps, total.Workers.Busy = total.Steps[:0], 0
+	for i, name := range m.names {
+		seconds := time.Duration(m.nanos[i].Load()).Seconds()
+		total.Steps = append(total.Steps, meter.Step{Name: name, Seconds: seconds, MayWait: m.mayWait[i]})
+		total.Workers.Busy += seconds
+	}
+	if !m.running {
+		return
+	}
+	m.splitIdleTime(total.Workers.Busy)
+	total.Seconds, total.CPUSeconds = (meter.Now() - m.start).Seconds(), (meter.CPUTime() - m.startCPU).Seconds()
+	total.Trainer.WaitingForInput = m.awaitingBatch.Seconds()
+	// The two clocks are read a moment apart, and Prometheus takes the slightest fall for a restart.
+	total.Trainer.Busy = max(total.Trainer.Busy, total.Seconds-total.Trainer.WaitingForInput)
 }
 
 // splitIdleTime shares out the workers' idle time since the last reading, by what kept new work from them meanwhile.

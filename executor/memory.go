@@ -14,6 +14,8 @@ type memory struct {
 	// The advisor moves these three.
 	caches, scratch, workers atomic.Int64
 
+	// largestBatch is that of the latest stream.
+	largestBatch   atomic.Int64
 	kept, admitted atomic.Int64
 	large          *semaphore.Weighted
 	largeBytes     int64

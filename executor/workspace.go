@@ -32,6 +32,8 @@ type workspace struct {
 	// helper decodes parts of another worker's image.
 	helper codec.Decoder
 	spread func(parts int, run func(int, *codec.Decoder))
+	// spreading is the value whose parts others are decoding.
+	spreading *plan.Value
 
 	ctx    context.Context
 	sample sample

@@ -41,6 +41,9 @@ type Limits struct {
 	WorkerBytes int64
 }
 
+// Usage is the bytes that the caches hold, and those of the largest batch so far.
+type Usage struct{ Caches, Batch int64 }
+
 // The most that is ever advised.
 const (
 	MaxPrefetch  = 64
@@ -76,6 +79,7 @@ const (
 type Advisor struct {
 	limits Limits
 	start  Advice
+	used   Usage
 	// trial is the growth whose effect the next measurements will show.
 	trial *trial
 	// refusedAt is the rate at which growing each knob failed to pay, or zero.
@@ -99,9 +103,10 @@ func New(limits Limits, start Advice) *Advisor {
 	return &Advisor{limits: limits, start: start, fewest: 1}
 }
 
-// Review takes the measurements of a stretch that ran with the present settings, and the bytes that the caches hold.
-func (a *Advisor) Review(stats meter.Stats, present Advice, cached int64) Advice {
+// Review takes the measurements of a stretch that ran with the present settings.
+func (a *Advisor) Review(stats meter.Stats, present Advice, used Usage) Advice {
 	last := a.trial
+	a.used = Usage{min(used.Caches, present.Memory.Caches), used.Batch}
 	a.trial, a.MemoryBound = nil, false
 	if stats.TrainerWait() < meter.Starved {
 		a.idleReviews = 0
@@ -116,16 +121,15 @@ func (a *Advisor) Review(stats meter.Stats, present Advice, cached int64) Advice
 		return last.before
 	}
 	if a.beforeCut > 0 {
-		if next := a.withWorkers(present, a.beforeCut); next.Memory.Caches >= min(cached, present.Memory.Caches) {
-			a.fewest, a.beforeCut = min(2*present.Workers.Count, a.beforeCut), 0
-			return next
-		}
+		next := a.withAffordableWorkers(present, present.Workers.Count, a.beforeCut)
+		a.fewest, a.beforeCut = min(2*present.Workers.Count, a.beforeCut), 0
+		return next
 	}
 	for knob := range knobs {
-		next, refused := a.grow(knob, stats, present, cached), a.refusedAt[knob]
+		next, refused := a.grow(knob, stats, present), a.refusedAt[knob]
 		switch {
 		case next == present, refused > 0 && max(stats.Rate()/refused, refused/stats.Rate()) < changedWork:
-		case next.Memory.Caches < cached:
+		case !a.affords(next):
 			a.MemoryBound = true
 		default:
 			a.trial = &trial{knob, present, stats.Rate()}
@@ -149,17 +153,14 @@ func (a *Advisor) giveBack(stats meter.Stats, present Advice) Advice {
 }
 
 // grow enlarges one thing, if that is what could be keeping the trainer waiting.
-func (a *Advisor) grow(which knob, stats meter.Stats, advice Advice, cached int64) Advice {
+func (a *Advisor) grow(which knob, stats meter.Stats, advice Advice) Advice {
 	idle := a.idleReviews >= patience
 	forInput := stats.Workers.WaitingForInput > stats.Workers.WaitingForRoom
 	switch {
 	case which == workers && !a.limits.FixedWorkers && blocked(stats):
 		count := advice.Workers.Count
 		wanted := min(int(math.Ceil(float64(count)*min(1.25/stats.CoreLoad(), 4))), maxPerCore*a.limits.Cores)
-		for wanted > count+1 && a.withWorkers(advice, wanted).Memory.Caches < cached {
-			wanted--
-		}
-		return a.withWorkers(advice, wanted)
+		return a.withAffordableWorkers(advice, count+1, wanted)
 	case which == readAhead && idle && forInput:
 		advice.Memory.Caches -= advice.Memory.ReadAhead
 		advice.Memory.ReadAhead, advice.Queues.ReadAhead = 2*advice.Memory.ReadAhead, min(2*advice.Queues.ReadAhead, MaxReadAhead)
@@ -182,6 +183,17 @@ func blocked(stats meter.Stats) bool {
 	return stats.WorkerLoad() >= meter.Saturated && stats.CoreLoad() < meter.CoresFull && waiting > (1-stats.CoreLoad())/2
 }
 
+// affords is true if advice takes no memory that the caches have used.
+func (a *Advisor) affords(advice Advice) bool { return advice.Memory.Caches >= a.used.Caches }
+
+// withAffordableWorkers lowers the count until there is memory for it, but not below least.
+func (a *Advisor) withAffordableWorkers(advice Advice, least, count int) Advice {
+	for count > least && !a.affords(a.withWorkers(advice, count)) {
+		count--
+	}
+	return a.withWorkers(advice, count)
+}
+
 // withWorkers also makes sure that enough samples are under way to occupy them.
 func (a *Advisor) withWorkers(advice Advice, count int) Advice {
 	scratch := a.start.Memory.Scratch + int64(max(count-a.start.Workers.Count, 0))*a.limits.WorkerBytes
@@ -194,7 +206,7 @@ func (a *Advisor) withWorkers(advice Advice, count int) Advice {
 
 func (a *Advisor) withPrefetch(advice Advice, depth int) Advice {
 	if depth = min(depth, a.limits.Deepest); depth > advice.Queues.Prefetch {
-		more := a.start.Memory.Batches / int64(a.start.Queues.Prefetch) * int64(depth-advice.Queues.Prefetch)
+		more := max(int64(depth)*a.used.Batch-advice.Memory.Batches, 0) // batches of varying size start with room to spare
 		advice.Queues.Prefetch, advice.Memory.Batches, advice.Memory.Caches = depth, advice.Memory.Batches+more, advice.Memory.Caches-more
 	}
 	return advice

@@ -13,6 +13,8 @@ const (
 	mebibyte  = 1 << 20
 )
 
+var uncached = Usage{Batch: mebibyte}
+
 // world is a simulated run. Times are in seconds for each sample.
 type world struct {
 	// A worker waits latency for each read, of which the store serves at most requests at once.
@@ -114,7 +116,7 @@ func (w world) simulate(t *testing.T, random *rand.Rand) {
 	advisor, start := w.begin()
 	present := start
 	for review := range reviews {
-		next := advisor.Review(w.measure(present, 0.97+0.06*random.Float64()), present, 0)
+		next := advisor.Review(w.measure(present, 0.97+0.06*random.Float64()), present, uncached)
 		switch {
 		case next != present && review >= settling:
 			t.Fatalf("review %d still changed %+v to %+v", review, present, next)
@@ -142,13 +144,13 @@ func TestTakesCoresBackWhenTheTrainerSpeedsUp(t *testing.T) {
 	slow := world{decode: 1e-3, trainer: 1e-2, caches: 1 << 30}
 	advisor, present := slow.begin()
 	for range 10 {
-		present = advisor.Review(slow.measure(present, 1), present, 0)
+		present = advisor.Review(slow.measure(present, 1), present, uncached)
 	}
 	if present.Workers.Count != 1 {
 		t.Fatalf("%d workers feed a slow trainer", present.Workers.Count)
 	}
 	fast := world{decode: 1e-3}
-	if next := advisor.Review(fast.measure(present, 1), present, 0); next.Workers.Count != cores {
+	if next := advisor.Review(fast.measure(present, 1), present, uncached); next.Workers.Count != cores {
 		t.Fatalf("%d workers feed a fast trainer", next.Workers.Count)
 	}
 }
@@ -158,7 +160,35 @@ func TestAddsNoWorkersWhenOthersHaveTheCores(t *testing.T) {
 	advisor, present := w.begin()
 	stats := w.measure(present, 1)
 	stats.CPUSeconds /= 3
-	if next := advisor.Review(stats, present, 0); next != present {
+	if next := advisor.Review(stats, present, uncached); next != present {
 		t.Fatalf("%+v became %+v", present, next)
+	}
+}
+
+func TestTakesCoresBackThoughCachesTookTheMemory(t *testing.T) {
+	advisor, present := world{caches: 1 << 30}.begin()
+	for _, w := range []world{{latency: 20e-3, requests: 64, decode: 1e-3}, {decode: 1e-3, trainer: 1e-2}} {
+		for range 20 {
+			present = advisor.Review(w.measure(present, 1), present, uncached)
+		}
+	}
+	if present.Workers.Count != 1 {
+		t.Fatalf("%d workers feed a slow trainer", present.Workers.Count)
+	}
+	full := Usage{Caches: present.Memory.Caches, Batch: mebibyte}
+	if next := advisor.Review(world{decode: 1e-3}.measure(present, 1), present, full); next.Workers.Count != cores || next.Memory != present.Memory {
+		t.Fatalf("%+v became %+v", present, next)
+	}
+}
+
+func TestSmallBatchesDeepenTheQueueWithinTheirShare(t *testing.T) {
+	w := world{decode: 1e-3, neededPrefetch: 8}
+	advisor, start := w.begin()
+	present := start
+	for range 20 {
+		present = advisor.Review(w.measure(present, 1), present, Usage{Batch: mebibyte / 16})
+	}
+	if present.Queues.Prefetch < w.neededPrefetch || present.Memory != start.Memory || advisor.MemoryBound {
+		t.Fatalf("%+v became %+v", start, present)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 )
 
 // busyRun is one second in which 4 workers on 4 cores made 1,000 samples for a trainer that took no time.
@@ -67,7 +68,8 @@ func TestSinceLeavesItsOperandsAlone(t *testing.T) {
 	if stretch.Rate() != 2000 || stretch.Share(FirstStep) != 1 || later.Steps[FirstStep].Seconds != 3 {
 		t.Errorf("%+v is not the difference from %+v", stretch, later)
 	}
-	if afresh := earlier.Since(later); afresh.Samples != earlier.Samples {
+	later.Began = earlier.Began.Add(time.Second)
+	if afresh := later.Since(earlier); afresh.Samples != later.Samples {
 		t.Errorf("measurements that started afresh became %+v", afresh)
 	}
 }

@@ -4,6 +4,7 @@ package meter
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/stoker-ml/stoker/internal/fault"
 )
@@ -11,7 +12,9 @@ import (
 // Stats is a run's measurements. Times are in seconds. Counts and times add up from its first epoch;
 // depths, memory and settings are those of the moment.
 type Stats struct {
-	Seconds float64 `json:"seconds"`
+	// Began is when the counts were last zero.
+	Began   time.Time `json:"began"`
+	Seconds float64   `json:"seconds"`
 	// CPUSeconds is the whole process's, the trainer's included.
 	CPUSeconds float64 `json:"cpu_seconds"`
 	// Batches and Samples are what the trainer has received.
@@ -86,10 +89,10 @@ type Settings struct {
 	Updates int64 `json:"updates"`
 }
 
-// Since is what happened between an earlier measurement and this one.
+// Since is what happened between an earlier measurement and this one. If the counts have begun again, it is all of this one.
 func (s Stats) Since(earlier Stats) Stats {
-	if earlier.Seconds > s.Seconds || earlier.Batches > s.Batches || len(earlier.Steps) != len(s.Steps) {
-		return s // the measurements have started afresh
+	if !earlier.Began.Equal(s.Began) || len(earlier.Steps) != len(s.Steps) {
+		return s
 	}
 	s.Seconds, s.CPUSeconds = s.Seconds-earlier.Seconds, s.CPUSeconds-earlier.CPUSeconds
 	s.Batches, s.Samples, s.BytesRead = s.Batches-earlier.Batches, s.Samples-earlier.Samples, s.BytesRead-earlier.BytesRead
