@@ -24,10 +24,14 @@ wheel:
 		"$(tools)/wheel/bin/auditwheel" repair --plat manylinux_2_17_x86_64 --only-plat --wheel-dir "$(DIST)" "$$unchecked"/*.whl
 
 lint:
-	scripts/install-tools "$(tools)" lint ref
+	scripts/install-tools "$(tools)" lint ref cuda
 	"$(tools)/lint/bin/golangci-lint" run ./...
 	cd gomlx && "$(tools)/lint/bin/golangci-lint" run ./...
 	cd internal/asmgen && "$(tools)/lint/bin/golangci-lint" run ./...
+	for module in gpu/cubatch examples/cu; do \
+		(cd $$module && CGO_CFLAGS='-w -I$(tools)/cuda/targets/x86_64-linux/include' \
+			"$(tools)/lint/bin/golangci-lint" run --build-tags cuda ./...) || exit; \
+	done
 	"$(tools)/ref/bin/ruff" check .
 	"$(tools)/ref/bin/ruff" format --diff .
 	"$(tools)/ref/bin/mypy"
