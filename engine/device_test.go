@@ -131,6 +131,7 @@ func TestPrefetchShrinksBeforeTheRunEnds(t *testing.T) {
 		"full":   {"SIMCUDA_MEMORY=600000", "auto"},
 		"once":   {"SIMCUDA_FAIL=cuMemAlloc:5:2", "auto"},
 		"pinned": {"SIMCUDA_FAIL=cuMemHostAlloc:2:2", "auto"},
+		"event":  {"SIMCUDA_FAIL=cuEventCreate:8:2", "auto"},
 		"limit":  {"SIMCUDA_DELAY=0", "600kB"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -56,7 +56,7 @@ func Open(ordinal int, spec plan.BackendSpec) (plan.Backend, error) {
 	if err := b.attach(ordinal); err != nil {
 		return nil, b.blame(err)
 	}
-	b.monitor, _ = monitor.Find(b.identity.UUID) // everything works without it
+	b.monitor, b.unmonitored = monitor.Find(b.identity.UUID) // everything works without it
 	b.cpus = b.chooseCPUs(ordinal, count)
 	if b.fail(b.context.DoAside(b.module.load)); b.failed() != nil {
 		return nil, cmp.Or(b.failed(), b.Close())
@@ -76,10 +76,11 @@ type backend struct {
 	// maxScratch bounds the scratch memory of each stream worker.
 	maxScratch int
 
-	identity meter.GPU
-	monitor  monitor.Device // or nil
-	reading  atomic.Pointer[reading]
-	cpus     unix.CPUSet // that workers are pinned to, if any
+	identity    meter.GPU
+	monitor     monitor.Device
+	unmonitored error // why monitor is nil
+	reading     atomic.Pointer[reading]
+	cpus        unix.CPUSet // that workers are pinned to, if any
 
 	queue    chan *assembly
 	inFlight sync.WaitGroup

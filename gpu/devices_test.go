@@ -56,8 +56,9 @@ func TestWorkersKeepNearTheDeviceIfThatLeavesThemRoom(t *testing.T) {
 	for allowed.IsSet(outside) {
 		outside++
 	}
-	for name, c := range map[string]struct{ near, workers, ranks, want int }{
-		"near": {inside, 1, 1, 1}, "forbidden": {outside, 1, 1, 0}, "workers": {inside, 2, 1, 0}, "ranks": {inside, 1, 2, 0},
+	for name, c := range map[string]struct{ near, workers, ranks, mig, want int }{
+		"near": {inside, 1, 1, 0, 1}, "slice": {inside, 1, 1, 1, 1},
+		"forbidden": {outside, 1, 1, 0, 0}, "workers": {inside, 2, 1, 0, 0}, "ranks": {inside, 1, 2, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulated(t, func() {
@@ -87,7 +88,7 @@ func TestWorkersKeepNearTheDeviceIfThatLeavesThemRoom(t *testing.T) {
 					t.Error("no worker was pinned")
 				}
 				check(t, b.Close())
-			}, fmt.Sprint("SIMCUDA_NEAR_CPU=", c.near))
+			}, fmt.Sprint("SIMCUDA_NEAR_CPU=", c.near), fmt.Sprint("SIMCUDA_MIG=", c.mig))
 		})
 	}
 }

@@ -39,7 +39,7 @@ func Examine(ordinal int) (found Examination, err error) {
 	}
 	b := opened.(*backend)
 	found.GPU = *b.Stats()
-	if _, found.Unmonitored = findMonitor(ordinal); errors.Is(found.Unmonitored, monitor.ErrAbsent) {
+	if found.Unmonitored = b.unmonitored; errors.Is(found.Unmonitored, monitor.ErrAbsent) {
 		found.Unmonitored = absence{found.Unmonitored}
 	}
 	if err = b.compareWithCPU(); err == nil {

@@ -4,6 +4,7 @@ package gpu
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,7 +33,7 @@ func TestOpenSaysWhyThereIsNoGPU(t *testing.T) {
 		"version":  {"SIMCUDA_VERSION=11080", "too old: it supports CUDA 11.8"},
 		"mismatch": {"SIMCUDA_FAIL=cuInit:1:803", "did not start: cuInit: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: the library"},
 		"unnamed":  {"SIMCUDA_FAIL=cuInit:1:35", "cuInit: CUDA error 35"},
-		"stub":     {"SIMCUDA_FAIL=cuInit:1:34", "no NVIDIA driver: "},
+		"stub":     {"SIMCUDA_STUB=1", "no NVIDIA driver: "},
 		"device":   {"SIMCUDA_DEVICES=0", "no CUDA device"},
 		"ordinal":  {"SIMCUDA_DEVICES=1", "there is no cuda:1"},
 		"age":      {"SIMCUDA_GENERATION=6", "cuda:1: the GPU is too old"},
@@ -113,6 +114,19 @@ func TestARefusedStreamFailsTheNextBatch(t *testing.T) {
 		expect(t, deliver(t, b, 2, 12, 8), fault.Internal, "cuEventRecord: CUDA_ERROR_INVALID_HANDLE")
 		check(t, b.Close())
 	}, "SIMCUDA_FAIL=cuEventRecord:3:400")
+}
+
+func TestResumingMayBeTriedAgainAfterAWantOfMemory(t *testing.T) {
+	simulated(t, func() {
+		b := open(t, classifier(2))
+		check(t, b.Drain())
+		if err := b.Resume(); !errors.Is(err, plan.ErrNoRoom) {
+			t.Fatalf("got %v, want a lack of room", err)
+		}
+		check(t, b.Resume())
+		check(t, deliver(t, b, 1, 12, 8))
+		check(t, b.Close())
+	}, fmt.Sprintf("SIMCUDA_FAIL=cuStreamCreate:%d:2", streamWorkers+1))
 }
 
 // hoard keeps batches of 96.25 KiB until the back end refuses one.

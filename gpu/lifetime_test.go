@@ -135,6 +135,23 @@ func TestDeliveriesOutliveTheBackend(t *testing.T) {
 	})
 }
 
+func TestWhatIsReleasedDuringADrainIsFreedBeforeGoingOn(t *testing.T) {
+	simulated(t, func() {
+		b := open(t, classifier(2))
+		for _, goOn := range []func() error{b.Resume, b.Drain} {
+			d, _, err := submit(b, 1, 12, 8)
+			check(t, err)
+			check(t, b.Drain())
+			d.Release(0)
+			check(t, goOn())
+			if held := b.Stats().MemoryHeld; held != 0 {
+				t.Errorf("%d bytes are still held", held)
+			}
+		}
+		check(t, b.Close())
+	}, "SIMCUDA_DELAY=20")
+}
+
 func TestTheTrainerMayCaptureAGraphMeanwhile(t *testing.T) {
 	onAnyDriver(t, func() {
 		b, trainer := open(t, classifier(3)), newTrainer(t, true)

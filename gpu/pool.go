@@ -42,6 +42,8 @@ type outputPool struct {
 	// strict makes maxBytes a bound on held, which is all the device memory that has been allocated.
 	strict bool
 	held   atomic.Int64
+	// freeing counts the blocks that came back during a drain, until they are freed.
+	freeing sync.WaitGroup
 
 	mutex          sync.Mutex
 	batches, bytes int      // finished and not yet released
@@ -180,7 +182,7 @@ func (p *outputPool) choose() (*block, error) {
 	}
 	released, err := cuda.NewEvent()
 	if err != nil {
-		return nil, err
+		return nil, asNoRoom(err)
 	}
 	p.holders++
 	return &block{released: released}, nil
@@ -194,11 +196,12 @@ func (p *outputPool) recycle(b *block) {
 		return
 	}
 	// Freeing waits for the trainer's stream, which Release must not. Nobody is left to hear of an error.
-	go func() { _ = p.free(b) }()
+	p.freeing.Go(func() { _ = p.free(b) })
 }
 
 // drain frees the blocks that are back. Until resume, the others are freed as they come.
 func (p *outputPool) drain() (err error) {
+	p.resume() // an earlier drain may still be freeing some
 	p.mutex.Lock()
 	blocks := p.idle
 	p.idle, p.drained = nil, true
@@ -209,10 +212,12 @@ func (p *outputPool) drain() (err error) {
 	return err
 }
 
+// resume waits for the blocks that are being freed, since the next batch may need their room.
 func (p *outputPool) resume() {
 	p.mutex.Lock()
-	defer p.mutex.Unlock()
 	p.drained = false
+	p.mutex.Unlock()
+	p.freeing.Wait()
 }
 
 // economize has stream workers queue behind the trainer's stream, instead of allocating more.

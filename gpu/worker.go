@@ -63,7 +63,7 @@ func (p *post) stop() {
 
 func (w *worker) run(quit <-chan struct{}, ready chan<- error) error {
 	if err := w.open(); err != nil {
-		return err
+		return asNoRoom(err)
 	}
 	ready <- nil
 	for {

@@ -26,6 +26,8 @@ func TestDoctorFailsOnlyForWhatIsPresentAndBroken(t *testing.T) {
 		"SIMCUDA_CORRUPT=1":                      {8, "cuda:0: the kernels' bytes differ from the CPU's"},
 		"SIMCUDA_ECC=2":                          {8, "cuda:0 health: 2 uncorrected memory errors"},
 		"SIMCUDA_FAIL=nvmlInit:1:18":             {8, "NVML did not start: Driver/library version mismatch"},
+
+		"SIMCUDA_FAIL=nvmlDeviceGetHandleByUUID:1:15": {8, "cuda:0 health: NVML cannot find the device"},
 	} {
 		command := stokerCommand(t, "doctor")
 		command.Env = slices.Concat(os.Environ(), simcuda.Env(t), strings.Fields(settings))

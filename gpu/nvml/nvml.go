@@ -31,14 +31,21 @@ func find(uuid string) (monitor.Device, error) {
 	if status != nvml.SUCCESS {
 		return nil, fmt.Errorf("NVML cannot find the device %s: %w", uuid, status)
 	}
-	return device{handle}, nil
+	if board, status := handle.GetDeviceHandleFromMigDeviceHandle(); status == nvml.SUCCESS {
+		return device{handle, board}, nil
+	}
+	return device{handle, handle}, nil
 }
 
-type device struct{ nvml.Device }
+type device struct {
+	nvml.Device
+	// board is the whole GPU, which answers for the place and the temperature of its MIG slices.
+	board nvml.Device
+}
 
 func (d device) NearCPUs() (cpus []int) {
 	const maxCPUs = 1024 // those of a cpu_set_t
-	words, status := d.GetCpuAffinity(maxCPUs)
+	words, status := d.board.GetCpuAffinity(maxCPUs)
 	for cpu := 0; cpu < maxCPUs && status == nvml.SUCCESS; cpu++ {
 		if words[cpu/bits.UintSize]>>(cpu%bits.UintSize)&1 == 1 {
 			cpus = append(cpus, cpu)
@@ -61,7 +68,7 @@ func (d device) Read() (reading meter.NVML) {
 	if rates, status := d.GetUtilizationRates(); answered(status) {
 		reading.Utilization = float64(rates.Gpu) / 100
 	}
-	if celsius, status := d.GetTemperature(nvml.TEMPERATURE_GPU); answered(status) {
+	if celsius, status := d.board.GetTemperature(nvml.TEMPERATURE_GPU); answered(status) {
 		reading.Celsius = int(celsius)
 	}
 	if count, status := d.GetTotalEccErrors(nvml.MEMORY_ERROR_TYPE_UNCORRECTED, nvml.VOLATILE_ECC); answered(status) && count > 0 {

@@ -105,15 +105,8 @@ var Init = sync.OnceValue(func() error {
 			return fmt.Errorf("the NVIDIA driver is too old: %w", err)
 		}
 	}
-	if err := cuDriverGetVersion.call(uintptr(unsafe.Pointer(&version))); err != nil {
-		return fmt.Errorf("the NVIDIA driver did not start: %w", err)
-	}
-	if version < oldestDriver {
-		return fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %s, and Stoker needs 12.0 (driver 525) or later", Version())
-	}
-	switch status := cuInit.status(0); status {
+	switch status := cuInit.status(0); status { // first, since the stub refuses every call
 	case success:
-		return nil
 	case noDevice:
 		return ErrNoDevice
 	case stubLibrary:
@@ -121,6 +114,13 @@ var Init = sync.OnceValue(func() error {
 	default:
 		return fmt.Errorf("the NVIDIA driver did not start: %w", cuInit.explain(status))
 	}
+	if err := cuDriverGetVersion.call(uintptr(unsafe.Pointer(&version))); err != nil {
+		return fmt.Errorf("the NVIDIA driver did not start: %w", err)
+	}
+	if version < oldestDriver {
+		return fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %s, and Stoker needs 12.0 (driver 525) or later", Version())
+	}
+	return nil
 })
 
 // Status is a CUresult.

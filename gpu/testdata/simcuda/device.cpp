@@ -14,6 +14,7 @@ static bool sticky(int error) {
 CUresult injected(const char* function) {
     static long calls;
     const char* request = getenv("SIMCUDA_FAIL");
+    if (setting("SIMCUDA_STUB", 0)) return CUDA_ERROR_STUB_LIBRARY;
     if (!request) return CUDA_SUCCESS;
     char name[64];
     long ordinal;

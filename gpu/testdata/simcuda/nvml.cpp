@@ -3,7 +3,7 @@
 
 #include "state.h"
 
-enum Return { success = 0, uninitialized = 1, notSupported = 3, notFound = 6 };
+enum Return { success = 0, uninitialized = 1, invalidArgument = 2, notSupported = 3, notFound = 6 };
 struct Memory {
     unsigned long long total, free, used;
 };
@@ -12,9 +12,10 @@ struct Utilization {
 };
 
 static bool started;
-static int gpus[8];
+static int handles[16];  // the GPUs, and then a MIG slice of each
 
-static int placeOf(const int* gpu) { return gpu - gpus; }
+static int placeOf(const int* gpu) { return (gpu - handles) % 8; }
+static bool isSlice(const int* gpu) { return gpu - handles >= 8; }
 
 #define ENTER_NVML()                   \
     std::lock_guard lock(driverMutex); \
@@ -35,15 +36,24 @@ int nvmlInit_v2() {
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, int** gpu) {
     ENTER_NVML();
-    const std::string stem = std::string(setting("SIMCUDA_MIG", 0) ? "MIG" : "GPU") + "-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadae0";
-    for (*gpu = gpus; *gpu < std::end(gpus); ++*gpu) {
+    int* const first = setting("SIMCUDA_MIG", 0) ? handles + 8 : handles;
+    const std::string stem = std::string(isSlice(first) ? "MIG" : "GPU") + "-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadae0";
+    for (*gpu = first; *gpu < first + 8; ++*gpu) {
         if (uuid == stem + std::to_string(placeOf(*gpu))) return success;
     }
     return notFound;
 }
 
-int nvmlDeviceGetCpuAffinity(int*, unsigned words, unsigned long* set) {
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(int* slice, int** gpu) {
     ENTER_NVML();
+    if (!isSlice(slice)) return invalidArgument;
+    *gpu = handles + placeOf(slice);
+    return success;
+}
+
+int nvmlDeviceGetCpuAffinity(int* gpu, unsigned words, unsigned long* set) {
+    ENTER_NVML();
+    if (isSlice(gpu)) return invalidArgument;
     memset(set, 0, words * sizeof *set);
     const unsigned long cpu = setting("SIMCUDA_NEAR_CPU", -1);
     if (cpu >= 64ul * words) return notSupported;
@@ -65,6 +75,7 @@ int nvmlDeviceGetUtilizationRates(int*, Utilization* utilization) {
 
 int nvmlDeviceGetTemperature(int* gpu, int, unsigned* celsius) {
     ENTER_NVML();
+    if (isSlice(gpu)) return invalidArgument;
     *celsius = 40 + placeOf(gpu);
     return success;
 }
