@@ -258,3 +258,29 @@ func TestImpossiblePinsAreRefused(t *testing.T) {
 	_, err = engine.Parse("{graph: [{op: decode_image}, {op: normalize, mean: [0, 0, 0], std: [1, 1, 1], device: cpu}], outputs: [image]}")
 	wantReason(t, err, engine.InvalidPipeline, "normalize is part of writing the batch")
 }
+
+func TestAnInterruptionIsNotTakenForAWantOfMemory(t *testing.T) {
+	if !onSimulator(t, "SIMCUDA_MEMORY=3000000") {
+		return
+	}
+	loader := open(t, load(dataset(t, 40, 16), large), onGPU, engine.Setting("prefetch", 1))
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var kept []*engine.Batch
+	var failure error
+	for batch, err := range loader.Epoch(ctx) {
+		if failure = err; err != nil {
+			break
+		}
+		if kept = append(kept, batch); len(kept) == 5 { // the cap refuses a sixth
+			for loader.Stats().Trainer.Depth == 0 {
+				runtime.Gosched()
+			}
+			for _, batch := range kept {
+				batch.Release()
+			}
+			interrupt()
+		}
+	}
+	wantReason(t, failure, engine.Interrupted)
+}

@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -26,7 +28,7 @@ type Stream struct {
 	ready         chan result
 	// receiving keeps Stop from taking a batch while Next waits, which would hand Next the one after it.
 	receiving sync.Mutex
-	// failure is the first error that a stage detected by itself.
+	// failure is the first error that a stage detected by itself, and that another try would not cure.
 	failure atomic.Pointer[result]
 }
 
@@ -120,7 +122,7 @@ func (s *Stream) collect(drafts <-chan started) {
 			s.executor.meters.drafted.Add(-1)
 		}
 		next.release()
-		if outcome.err != nil && fault.ReasonOf(outcome.err) != fault.Interrupted {
+		if outcome.err != nil && fault.ReasonOf(outcome.err) != fault.Interrupted && !errors.Is(outcome.err, plan.ErrNoRoom) {
 			s.failure.CompareAndSwap(nil, &result{outcome.batch, outcome.err})
 		}
 		if failed {
@@ -133,7 +135,6 @@ func (s *Stream) collect(drafts <-chan started) {
 		if outcome.batch.bytes > largest { // recycled buffers grow to the largest batch, and stay so
 			largest = outcome.batch.bytes
 			s.batchBytes.Store(largest)
-			s.executor.memory.largestBatch.Store(largest)
 		}
 		skipped += len(outcome.batch.Skipped)
 		s.ready <- outcome
