@@ -108,11 +108,7 @@ func (w *workspace) renderToKeep(value *plan.Value) (*pixel.Image, error) {
 	rendered := w.scratch.Run(c.origin.pixels, c.origin.rebase(&c.recipe))
 	width, height, channels := rendered.Width, rendered.Height, rendered.Channels
 	kept := pixel.Layout(make([]byte, pixel.Size(width, height, channels)), width, height, channels)
-	for channel := range channels {
-		for y := range height {
-			copy(kept.Row(channel, y), rendered.Row(channel, y))
-		}
-	}
+	pixel.Copy(kept, rendered)
 	w.lapRender(value)
 	return &kept, nil
 }

@@ -107,11 +107,7 @@ func area(size image.Point) int { return size.X * size.Y }
 func (a *assembly) copyIn(source pixel.Image) region {
 	offset, memory := a.staging.reserve(pixel.Size(source.Width, source.Height, source.Channels))
 	staged := pixel.Layout(memory, source.Width, source.Height, source.Channels)
-	for channel := range source.Channels {
-		for y := range source.Height {
-			copy(staged.Row(channel, y), source.Row(channel, y))
-		}
-	}
+	pixel.Copy(staged, source)
 	return stagedRegion(offset, staged)
 }
 

@@ -30,11 +30,9 @@ func (s *Scratch) addNoise(dst, source pixel.Image, noise *primitive.Noise) {
 }
 
 func erase(dst, source pixel.Image, e *primitive.Erase) {
+	pixel.Copy(dst, source)
 	box := dst.Crop(e.Box)
 	for channel := range source.Channels {
-		for y := range source.Height {
-			copy(dst.Row(channel, y), source.Row(channel, y))
-		}
 		for y := range box.Height {
 			row, first := box.Row(channel, y), (channel*box.Height+y)*box.Width
 			if !e.Random {

@@ -50,6 +50,15 @@ func (m Image) Crop(r image.Rectangle) Image {
 	return m
 }
 
+// Copy copies the pixels of source into dst, which has the same size.
+func Copy(dst, source Image) {
+	for channel := range source.Channels {
+		for y := range source.Height {
+			copy(dst.Row(channel, y), source.Row(channel, y))
+		}
+	}
+}
+
 // Buffer is reusable memory for one image at a time. The zero value is ready.
 type Buffer struct{ memory []byte }
 
