@@ -20,7 +20,7 @@ import (
 type (
 	// Field is the Kind, DType and Shape of one sample's field. A length of -1 depends on the sample.
 	Field = tensor.Field
-	// Kind is what a field means: "bytes", "text", "image", "mask", "boxes", "keypoints" or "tensor".
+	// Kind is what a field means: "bytes", "text", "image", "mask", "boxes", "keypoints", "audio" or "tensor".
 	Kind = tensor.Kind
 	// Image is an image as described so far. Its masks, boxes and keypoints follow its geometry.
 	Image = scene.Image

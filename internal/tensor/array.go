@@ -17,6 +17,8 @@ type Array struct {
 	Canvas image.Point
 	// Mirror gives, for each keypoint, the one that it becomes in a mirror image. Nil leaves them as they are.
 	Mirror []int
+	// Rate is the sample rate of audio.
+	Rate int
 }
 
 // Reset gives the array a type and a shape, and leaves its elements undefined.

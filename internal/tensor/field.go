@@ -13,6 +13,7 @@ const (
 	MaskKind      Kind = "mask"      // uint8 [height, width], or [boxes, height, width]
 	BoxesKind     Kind = "boxes"     // float32 [boxes, 4]: x1, y1, x2, y2 in pixels
 	KeypointsKind Kind = "keypoints" // float32 [..., points, 3]: x, y, and 0 for a point that is not in view
+	AudioKind     Kind = "audio"     // float32 [time], or [channels, time]
 	TensorKind    Kind = "tensor"
 )
 
@@ -25,6 +26,8 @@ type Field struct {
 	Per string
 	// Of names the image that a mask, boxes or keypoints belong to. It may be empty if there is only one.
 	Of string
+	// Rate is the sample rate of audio, or of the audio that a spectrogram shows. It is 0 while it depends on the file.
+	Rate int
 }
 
 func (f Field) String() string {
