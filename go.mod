@@ -22,6 +22,8 @@ require (
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/spf13/cobra v1.10.2
 	github.com/tidwall/gjson v1.22.1
+	github.com/tphakala/go-flac v0.4.0
+	github.com/tphakala/go-wav v1.1.1
 	github.com/vbauerster/mpb/v8 v8.17.1
 	github.com/x448/float16 v0.8.4
 	github.com/zeebo/xxh3 v1.2.1
@@ -70,6 +72,7 @@ require (
 	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/tidwall/match v1.2.2 // indirect
 	github.com/tidwall/pretty v1.3.2 // indirect
+	github.com/tphakala/simd v1.3.0 // indirect
 	github.com/twpayne/go-geom v1.6.1 // indirect
 	github.com/vbauerster/cupwriter v0.0.6 // indirect
 	golang.org/x/tools v0.54.0 // indirect

@@ -29,6 +29,9 @@ require (
 	github.com/tidwall/gjson v1.22.1 // indirect
 	github.com/tidwall/match v1.2.2 // indirect
 	github.com/tidwall/pretty v1.3.2 // indirect
+	github.com/tphakala/go-flac v0.4.0 // indirect
+	github.com/tphakala/go-wav v1.1.1 // indirect
+	github.com/tphakala/simd v1.3.0 // indirect
 	github.com/twpayne/go-geom v1.6.1 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	github.com/zeebo/xxh3 v1.2.1 // indirect

@@ -37,7 +37,8 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := cmp.Or(writeSegmentation(filepath.Join(os.Args[1], "segmentation")), writeCOCO(filepath.Join(os.Args[1], "coco"))); err != nil {
+	if err := cmp.Or(writeSegmentation(filepath.Join(os.Args[1], "segmentation")), writeCOCO(filepath.Join(os.Args[1], "coco")),
+		writeSpeech(filepath.Join(os.Args[1], "speech"))); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,0 +1,5 @@
+//go:build !linux || nogpu
+
+package audio
+
+func nativeFLAC() flacDecoder { return nil }
