@@ -4,8 +4,6 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/stoker-ml/stoker/internal/diag"
-	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/params"
 )
@@ -25,31 +23,5 @@ type imageFolder struct {
 func (*imageFolder) Fields() []NamedField { return fileFields }
 
 func (o *imageFolder) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
-	folders, err := files.ListImages(ctx, string(o.Root), log)
-	if err != nil {
-		return nil, err
-	}
-	classes, err := o.givenClasses()
-	if err != nil {
-		return nil, err
-	}
-	if classes == nil {
-		for _, folder := range folders {
-			classes = append(classes, folder.Name)
-		}
-	}
-	labels := make(map[string]int, len(classes))
-	for label, name := range classes {
-		labels[name] = label
-	}
-	for i, folder := range folders {
-		label, listed := labels[folder.Name]
-		if !listed && folder.Count > 0 {
-			return nil, fault.Errorf(fault.InvalidPipeline, "the folder %q in %s is not one of the given classes; %s",
-				folder.Name, o.Root, diag.Suggest(folder.Name, classes))
-		}
-		folders[i].Label = label
-	}
-	index := files.IndexFolders(string(o.Root), folders)
-	return readingAhead(fileDataset{index, classes}, index), nil
+	return o.openFolder(ctx, string(o.Root), files.Images, log)
 }

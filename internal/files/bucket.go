@@ -12,7 +12,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/storage"
 )
 
-// object is what a listing tells of an image, besides its name.
+// object is what a listing tells of a file, besides its name.
 type object struct {
 	size  int64
 	stamp storage.Stamp
@@ -21,8 +21,8 @@ type object struct {
 // bucketTree is an s3:// location that ends with a slash.
 type bucketTree string
 
-func (t bucketTree) top(ctx context.Context) (root *directory, subfolders []*directory, err error) {
-	root = &directory{}
+func (t bucketTree) top(ctx context.Context, medium *Medium) (root *directory, subfolders []*directory, err error) {
+	root = &directory{medium: medium}
 	for entry, err := range storage.List(ctx, string(t), false) {
 		if err != nil {
 			return nil, nil, err
@@ -31,7 +31,7 @@ func (t bucketTree) top(ctx context.Context) (root *directory, subfolders []*dir
 		if !isFolder {
 			root.addObject(name, entry)
 		} else if !unlisted(name) {
-			subfolders = append(subfolders, &directory{key: name})
+			subfolders = append(subfolders, &directory{key: name, medium: medium})
 		}
 	}
 	root.sortObjects()
@@ -51,7 +51,7 @@ func (t bucketTree) walk(ctx context.Context, d *directory) ([]*directory, error
 		}
 		folder := path.Dir(key)
 		if found[folder] == nil {
-			found[folder] = &directory{key: folder}
+			found[folder] = &directory{key: folder, medium: d.medium}
 		}
 		found[folder].addObject(path.Base(key), entry)
 	}
@@ -67,8 +67,8 @@ func unlisted(name string) bool {
 }
 
 func (d *directory) addObject(name string, entry storage.Entry) {
-	if isImage(name) && !unlisted(name) {
-		d.images, d.objects = append(d.images, name), append(d.objects, object{entry.Size, storage.StampOf(entry)})
+	if d.medium.has(name) && !unlisted(name) {
+		d.files, d.objects = append(d.files, name), append(d.objects, object{entry.Size, storage.StampOf(entry)})
 	}
 }
 
@@ -77,10 +77,10 @@ func (d *directory) sortObjects() { sort.Sort(byName{d}) }
 
 type byName struct{ *directory }
 
-func (d byName) Len() int           { return len(d.images) }
-func (d byName) Less(i, j int) bool { return d.images[i] < d.images[j] }
+func (d byName) Len() int           { return len(d.files) }
+func (d byName) Less(i, j int) bool { return d.files[i] < d.files[j] }
 func (d byName) Swap(i, j int) {
-	d.images[i], d.images[j] = d.images[j], d.images[i]
+	d.files[i], d.files[j] = d.files[j], d.files[i]
 	d.objects[i], d.objects[j] = d.objects[j], d.objects[i]
 }
 

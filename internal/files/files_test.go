@@ -92,9 +92,27 @@ func TestImageFolder(t *testing.T) {
 		{"class twice", "classes: [a, a]", "a/1.png", `invalid_pipeline: the class "a" is listed twice`},
 		{"no classes file", "classes_file: names", "a/1.png", "source_unavailable: ...ROOT/names..."},
 		{"no images", "", "a/README", "source_unavailable: no images under ROOT; looked for .jpg..."},
+		{"audio", "", "a/1.flac", "source_unavailable: no images under ROOT; it holds audio files, which the source audio_folder reads"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if got := samples(t, "op: image_folder, root: ., "+c.keys, strings.Split(c.entries, " ")...); !matches(got, c.want) {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestAudioFolder(t *testing.T) {
+	for _, c := range []struct{ name, entries, want string }{
+		{"speakers and chapters", "19/198/19-198-0.flac 19/198/19-198.trans.txt 19/227/19-227-0.flac 103/1240/103-1240-0.flac",
+			"103/1240/103-1240-0.flac 0;19/198/19-198-0.flac 1;19/227/19-227-0.flac 1;"},
+		{"flat", "b.WAV a.flac ._a.flac cover.jpg", "a.flac 0;b.WAV 0;"},
+		{"formats that cannot be decoded", "a/1.mp3 a/2.m4a a/3.ogg", "a/1.mp3 0;a/2.m4a 0;a/3.ogg 0;"},
+		{"images", "a/1.jpg", "source_unavailable: no audio files under ROOT; it holds images, which the source image_folder reads"},
+		{"nothing", "a/README", "source_unavailable: no audio files under ROOT; looked for .wav..."},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := samples(t, "op: audio_folder, root: .", strings.Split(c.entries, " ")...); !matches(got, c.want) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

@@ -46,7 +46,7 @@ func (x *Index) learnSizes() {
 	}
 }
 
-// IndexFolders indexes the files that ListImages found.
+// IndexFolders indexes the files that ListFolders found.
 func IndexFolders(root string, folders []Folder) *Index {
 	var blocks []string
 	count := 0

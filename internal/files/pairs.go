@@ -43,11 +43,11 @@ func IndexPairs(ctx context.Context, images, masks Side) (_, _ *Index, err error
 
 // listTree lists the images under a folder at any depth, sorted.
 func listTree(ctx context.Context, root string) ([]string, error) {
-	source, err := treeAt(root)
+	source, err := treeAt(root, Images)
 	if err != nil {
 		return nil, err
 	}
-	top, subfolders, err := source.top(ctx)
+	top, subfolders, err := source.top(ctx, Images)
 	directories := []*directory{top}
 	for i := 0; err == nil && i < len(subfolders); i++ {
 		var found []*directory

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -16,12 +17,6 @@ import (
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/storage"
 )
-
-// Formats that cannot be decoded are listed too, so that such files are reported rather than silently left out.
-var imageSuffixes = []string{
-	".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff",
-	".heic", ".heif", ".avif", ".jxl", ".ppm", ".pgm",
-}
 
 // systemFolders are made by archivers, file servers and operating systems, as are names that start with a dot.
 var systemFolders = []string{"__MACOSX", "__pycache__", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information"}
@@ -41,14 +36,14 @@ type Folder struct {
 	objects []object
 }
 
-// ListImages lists the images of each subfolder of root, in torchvision's order.
+// ListFolders lists a medium's files in each subfolder of root, in torchvision's order.
 // If no subfolder has any, root itself is the only folder, named ".".
-func ListImages(ctx context.Context, root string, log *slog.Logger) ([]Folder, error) {
-	source, err := treeAt(root)
+func ListFolders(ctx context.Context, root string, medium *Medium, log *slog.Logger) ([]Folder, error) {
+	source, err := treeAt(root, medium)
 	if err != nil {
 		return nil, err
 	}
-	folders, err := listClasses(ctx, source, log)
+	folders, err := listClasses(ctx, source, medium, log)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -56,33 +51,46 @@ func ListImages(ctx context.Context, root string, log *slog.Logger) ([]Folder, e
 		return nil, err
 	}
 	if err != nil {
-		return nil, fault.Errorf(fault.SourceUnavailable, "cannot list the images: %w", err)
+		return nil, fault.Errorf(fault.SourceUnavailable, "cannot list the %s: %w", medium.plural, err)
 	}
 	if len(folders) == 0 {
-		return nil, fault.Errorf(fault.SourceUnavailable, "no images under %s; looked for %s in any letter case", root, strings.Join(imageSuffixes, " "))
+		return nil, fault.Errorf(fault.SourceUnavailable, "no %s under %s; %s", medium.plural, root, hintForEmpty(ctx, source, medium))
 	}
 	return folders, nil
+}
+
+// hintForEmpty names the source that would find files there, or else says what was looked for.
+func hintForEmpty(ctx context.Context, source tree, medium *Medium) string {
+	for _, other := range []*Medium{Images, Audio} {
+		if other == medium {
+			continue
+		}
+		if found, _ := listClasses(ctx, source, other, slog.New(slog.DiscardHandler)); len(found) > 0 {
+			return fmt.Sprintf("it holds %s, which the source %s reads", other.plural, other.source)
+		}
+	}
+	return fmt.Sprintf("looked for %s in any letter case", strings.Join(medium.suffixes, " "))
 }
 
 // tree is the folders under a root.
 type tree interface {
 	// top reads the root alone. Its subfolders are sorted.
-	top(ctx context.Context) (root *directory, subfolders []*directory, err error)
+	top(ctx context.Context, medium *Medium) (root *directory, subfolders []*directory, err error)
 	// walk reads a subfolder and everything below it.
 	walk(ctx context.Context, d *directory) ([]*directory, error)
 }
 
-func treeAt(root string) (tree, error) {
+func treeAt(root string, medium *Medium) (tree, error) {
 	if storage.IsS3(root) {
 		return bucketTree(storage.Join(root, "")), nil
 	} else if storage.IsRemote(root) {
-		return nil, fault.Errorf(fault.InvalidPipeline, "%s: a web server cannot be listed; name the images in a list, for file_list", storage.Redact(root))
+		return nil, fault.Errorf(fault.InvalidPipeline, "%s: a web server cannot be listed; name the %s in a list, for file_list", storage.Redact(root), medium.plural)
 	}
 	return diskTree(root), storage.CheckScheme(root)
 }
 
-func listClasses(ctx context.Context, source tree, log *slog.Logger) ([]Folder, error) {
-	top, subfolders, err := source.top(ctx)
+func listClasses(ctx context.Context, source tree, medium *Medium, log *slog.Logger) ([]Folder, error) {
+	top, subfolders, err := source.top(ctx, medium)
 	if err != nil {
 		return nil, err
 	}
@@ -100,17 +108,17 @@ func listClasses(ctx context.Context, source tree, log *slog.Logger) ([]Folder, 
 		return nil, err
 	}
 	if !slices.ContainsFunc(folders, func(f Folder) bool { return f.Count > 0 }) {
-		if len(top.images) == 0 {
+		if len(top.files) == 0 {
 			return nil, nil
 		}
 		return []Folder{gather(".", []*directory{top})}, nil
 	}
-	if len(top.images) > 0 {
-		log.Warn("images outside the class folders are left out", "count", len(top.images), "first", top.images[0])
+	if len(top.files) > 0 {
+		log.Warn(medium.plural+" outside the class folders are left out", "count", len(top.files), "first", top.files[0])
 	}
 	for _, folder := range folders {
 		if folder.Count == 0 {
-			log.Warn("a class folder has no images, and keeps its label", "folder", folder.Name)
+			log.Warn("a class folder has no "+medium.plural+", and keeps its label", "folder", folder.Name)
 		}
 	}
 	return folders, nil
@@ -122,12 +130,12 @@ func gather(name string, directories []*directory) Folder {
 	var objects []object
 	count := 0
 	for _, d := range directories {
-		for _, image := range d.images {
-			keys.WriteString(path.Join(d.key, image))
+		for _, file := range d.files {
+			keys.WriteString(path.Join(d.key, file))
 			keys.WriteByte(keyEnd)
 		}
 		objects = append(objects, d.objects...)
-		count, d.images, d.objects = count+len(d.images), nil, nil
+		count, d.files, d.objects = count+len(d.files), nil, nil
 	}
 	return Folder{Name: name, Count: count, keys: keys.String(), objects: objects}
 }
@@ -136,27 +144,24 @@ type directory struct {
 	parent   *directory
 	key      string // the path under the root, with forward slashes
 	resolved string // the path without symbolic links
-	images   []string
-	objects  []object // in a bucket, one for each image
+	medium   *Medium
+	files    []string
+	objects  []object // in a bucket, one for each file
 }
 
 func ignored(name string) bool {
 	return strings.HasPrefix(name, ".") || slices.Contains(systemFolders, name)
 }
 
-func isImage(name string) bool {
-	return slices.Contains(imageSuffixes, strings.ToLower(path.Ext(name)))
-}
-
 // diskTree is a local folder's path.
 type diskTree string
 
-func (t diskTree) top(context.Context) (*directory, []*directory, error) {
+func (t diskTree) top(_ context.Context, medium *Medium) (*directory, []*directory, error) {
 	resolved, err := filepath.EvalSymlinks(string(t))
 	if err != nil {
 		return nil, nil, err
 	}
-	root := &directory{resolved: resolved}
+	root := &directory{resolved: resolved, medium: medium}
 	subfolders, err := root.read()
 	return root, subfolders, err
 }
@@ -173,7 +178,7 @@ func (diskTree) walk(ctx context.Context, d *directory) ([]*directory, error) {
 	return found, ctx.Err()
 }
 
-// read fills in d's images and returns its subfolders, both sorted.
+// read fills in d's files and returns its subfolders, both sorted.
 func (d *directory) read() ([]*directory, error) {
 	entries, err := os.ReadDir(d.resolved)
 	var below []*directory
@@ -182,10 +187,10 @@ func (d *directory) read() ([]*directory, error) {
 		if ignored(name) {
 			continue
 		}
-		if !entry.IsDir() && isImage(name) {
-			d.images = append(d.images, name)
+		if !entry.IsDir() && d.medium.has(name) {
+			d.files = append(d.files, name)
 		} else if resolved, isFolder := d.enter(entry); isFolder {
-			below = append(below, &directory{parent: d, key: path.Join(d.key, name), resolved: resolved})
+			below = append(below, &directory{parent: d, key: path.Join(d.key, name), resolved: resolved, medium: d.medium})
 		}
 	}
 	return below, err

@@ -1,0 +1,41 @@
+package ops
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/stoker-ml/stoker/internal/diag"
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/files"
+)
+
+// openFolder opens a root that has one subfolder for each class.
+func (c *classList) openFolder(ctx context.Context, root string, medium *files.Medium, log *slog.Logger) (Dataset, error) {
+	folders, err := files.ListFolders(ctx, root, medium, log)
+	if err != nil {
+		return nil, err
+	}
+	classes, err := c.givenClasses()
+	if err != nil {
+		return nil, err
+	}
+	if classes == nil {
+		for _, folder := range folders {
+			classes = append(classes, folder.Name)
+		}
+	}
+	labels := make(map[string]int, len(classes))
+	for label, name := range classes {
+		labels[name] = label
+	}
+	for i, folder := range folders {
+		label, listed := labels[folder.Name]
+		if !listed && folder.Count > 0 {
+			return nil, fault.Errorf(fault.InvalidPipeline, "the folder %q in %s is not one of the given classes; %s",
+				folder.Name, root, diag.Suggest(folder.Name, classes))
+		}
+		folders[i].Label = label
+	}
+	index := files.IndexFolders(root, folders)
+	return readingAhead(fileDataset{index, classes}, index), nil
+}
