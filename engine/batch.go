@@ -20,9 +20,9 @@ type (
 
 // Elements views a host tensor's memory as a slice, without copying. T must be the tensor's type,
 // or uint16 for the bits of float16 and bfloat16.
-func Elements[T bool | uint8 | uint16 | int64 | float32](t Tensor) []T {
+func Elements[T bool | uint8 | uint16 | uint32 | int8 | int16 | int32 | int64 | float32 | float64](t Tensor) []T {
 	name := DType(fmt.Sprintf("%T", *new(T)))
-	if name != t.DType && (name != tensor.Uint16 || t.DType.Size() != 2) {
+	if name != t.DType && (name != tensor.Uint16 || t.DType != tensor.Float16 && t.DType != tensor.BFloat16) {
 		panic(fmt.Sprintf("engine: the tensor holds %s, not %s", t.DType, name))
 	}
 	if t.DevicePointer != 0 {

@@ -22,7 +22,7 @@ type fieldSpec struct {
 	From  []string     `param:"from" doc:"the members, features or columns to look in, of which the first present is read; by default the field's name"`
 	Kind  Kind         `param:"kind" enum:"bytes,text,tensor" doc:"by default tensor for label and with a dtype or a shape, text with a key, and otherwise bytes"`
 	Key   string       `param:"key" doc:"the path to a value inside JSON, such as meta.size.0"`
-	DType tensor.DType `param:"dtype" enum:"bool,uint8,uint16,int64,float16,float32" doc:"a tensor's type; by default int64 for label, and otherwise float32"`
+	DType tensor.DType `param:"dtype" enum:"bool,uint8,uint16,uint32,int8,int16,int32,int64,float16,float32,float64" doc:"a tensor's type; by default int64 for label, and otherwise float32"`
 	Shape []int        `param:"shape" min:"-1" max:"1073741824" doc:"a tensor's shape, with -1 for a length that varies; by default one number"`
 }
 
@@ -36,6 +36,10 @@ func (l *fieldList) UnmarshalParam(node *yaml.Node, folder string) error {
 		field := fieldSpec{Name: pair[0].Value}
 		if slices.Contains([]string{"key", "index", "valid"}, field.Name) {
 			return params.MistakeAt(pair[0], fmt.Sprintf("every batch already has %q", field.Name), "give the field another name")
+		}
+		if kind := params.Lookup(pair[1], "kind"); kind != nil && (kind.Value == "audio" || kind.Value == "image") {
+			return params.MistakeAt(kind, fmt.Sprintf("a source gives a file's bytes, not decoded %s", kind.Value),
+				fmt.Sprintf("remove kind, and begin the graph with {op: decode_%s, in: %s}", kind.Value, field.Name))
 		}
 		if err := params.Nested(pair[1], folder, "the field "+field.Name, &field); err != nil {
 			return err

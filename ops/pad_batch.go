@@ -26,7 +26,7 @@ func (o *PadBatch) FillFor(field Field) float64 {
 		return o.Fill[0]
 	case field.Kind == tensor.MaskKind && field.Per == "":
 		return 255
-	case field.DType == tensor.Int64:
+	case field.DType.IsSignedInteger():
 		return -1
 	}
 	return 0

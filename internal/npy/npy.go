@@ -16,6 +16,9 @@ const (
 	magic         = "\x93NUMPY"
 	maxDimensions = 64 // as in NumPy
 	maxHeader     = 1 << 16
+	lengthAt      = len(magic) + 2
+	// HeadSize is as much of a file as ParseHeader may need.
+	HeadSize = lengthAt + 4 + maxHeader
 )
 
 // Type is how one number is stored.
@@ -24,6 +27,25 @@ type Type struct {
 	Kind      byte
 	Size      int
 	BigEndian bool
+}
+
+// brainFloat is the Kind of bfloat16, which NumPy lacks.
+const brainFloat = 'B'
+
+// TypeOf is how a tensor stores its elements.
+func TypeOf(dtype tensor.DType) Type {
+	if dtype == tensor.BFloat16 {
+		return Type{Kind: brainFloat, Size: 2}
+	}
+	return Type{Kind: dtype[0], Size: dtype.Size()}
+}
+
+// Name is NumPy's name for the type, whatever its byte order.
+func (t Type) Name() string {
+	if t.Kind == 'b' {
+		return "bool"
+	}
+	return map[byte]string{'i': "int", 'u': "uint", 'f': "float", brainFloat: "bfloat"}[t.Kind] + strconv.Itoa(8*t.Size)
 }
 
 // Array is numbers as they are stored.
@@ -47,52 +69,60 @@ var (
 func Is(data []byte) bool { return bytes.HasPrefix(data, []byte(magic)) }
 
 // Parse reads a file of version 1, 2 or 3. The array shares the file's memory. Errors are those of a bad sample.
-func Parse(file []byte) (array Array, err error) {
-	header, data, err := split(file)
+func Parse(file []byte) (Array, error) {
+	array, start, err := ParseHeader(file, len(file))
+	if err == nil {
+		array.Data = file[start:][:array.Shape.Elements()*array.Size]
+	}
+	return array, err
+}
+
+// ParseHeader is Parse for the first HeadSize bytes of a file. In place of Data it gives where that starts.
+func ParseHeader(head []byte, fileSize int) (array Array, start int, err error) {
+	header, start, err := split(head, fileSize)
 	if err != nil {
-		return array, err
+		return array, 0, err
 	}
 	descr, fortran, shape := descrKey.FindSubmatch(header), fortranKey.FindSubmatch(header), shapeKey.FindSubmatch(header)
 	if descr == nil || fortran == nil || shape == nil {
-		return array, fault.Corrupt.Errorf("the .npy header lacks descr, fortran_order or shape")
+		return array, 0, fault.Corrupt.Errorf("the .npy header lacks descr, fortran_order or shape")
 	}
 	if array.Type, err = parseType(string(descr[1])); err != nil {
-		return array, err
+		return array, 0, err
 	}
 	if array.Shape, err = parseShape(string(shape[1])); err != nil {
-		return array, err
+		return array, 0, err
 	}
 	size := float64(array.Size) // which cannot wrap around
 	for _, length := range array.Shape {
 		size *= float64(length)
 	}
-	if fits := size <= float64(len(data)); !fits {
-		return array, fault.Corrupt.Errorf("the .npy header claims %v numbers of %d bytes, but only %d bytes follow", array.Shape, array.Size, len(data))
+	if fits := size <= float64(fileSize-start); !fits {
+		return array, 0, fault.Corrupt.Errorf("the .npy header claims %v numbers of %d bytes, but only %d bytes follow", array.Shape, array.Size, fileSize-start)
 	}
-	array.Fortran, array.Data = string(fortran[1]) == "True", data[:int(size)]
-	return array, nil
+	array.Fortran = string(fortran[1]) == "True"
+	return array, start, nil
 }
 
-func split(file []byte) (header, data []byte, err error) {
-	const lengthAt = len(magic) + 2
-	if !Is(file) || len(file) < lengthAt+4 {
-		return nil, nil, fault.Corrupt.Errorf("this is not an .npy file, or it is cut short")
+func split(head []byte, fileSize int) (header []byte, end int, err error) {
+	if !Is(head) || len(head) < lengthAt+4 {
+		return nil, 0, fault.Corrupt.Errorf("this is not an .npy file, or it is cut short")
 	}
-	start, length := lengthAt+4, int(binary.LittleEndian.Uint32(file[lengthAt:]))
-	switch version := file[len(magic)]; version {
+	start, length := lengthAt+4, int(binary.LittleEndian.Uint32(head[lengthAt:]))
+	switch version := head[len(magic)]; version {
 	case 1:
-		start, length = lengthAt+2, int(binary.LittleEndian.Uint16(file[lengthAt:]))
+		start, length = lengthAt+2, int(binary.LittleEndian.Uint16(head[lengthAt:]))
 	case 2, 3:
 	default:
-		return nil, nil, fault.Unsupported.Errorf("the .npy file has version %d", version)
+		return nil, 0, fault.Unsupported.Errorf("the .npy file has version %d", version)
 	}
-	if length > len(file)-start {
-		return nil, nil, fault.Corrupt.Errorf("the .npy header claims %d bytes, but only %d follow", length, len(file)-start)
+	if length > fileSize-start {
+		return nil, 0, fault.Corrupt.Errorf("the .npy header claims %d bytes, but only %d follow", length, fileSize-start)
 	}
 	if length > maxHeader {
-		return nil, nil, fault.OverLimit.Errorf("the .npy header has %d bytes, and the limit is %d", length, maxHeader)
+		return nil, 0, fault.OverLimit.Errorf("the .npy header has %d bytes, and the limit is %d", length, maxHeader)
 	}
-	return file[start:][:length], file[start+length:], nil
+	return head[start:][:length], start + length, nil
 }
 
 func parseType(descr string) (Type, error) {

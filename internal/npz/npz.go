@@ -20,7 +20,9 @@ type Array struct {
 }
 
 var descrs = map[tensor.DType]string{
-	tensor.Bool: "|b1", tensor.Uint8: "|u1", tensor.Uint16: "<u2", tensor.Int64: "<i8", tensor.Float16: "<f2", tensor.Float32: "<f4",
+	tensor.Bool: "|b1", tensor.Uint8: "|u1", tensor.Uint16: "<u2", tensor.Uint32: "<u4",
+	tensor.Int8: "|i1", tensor.Int16: "<i2", tensor.Int32: "<i4", tensor.Int64: "<i8",
+	tensor.Float16: "<f2", tensor.Float32: "<f4", tensor.Float64: "<f8",
 }
 
 // Numbers is a host tensor. NumPy has no bfloat16, so that becomes float32, which holds it exactly.

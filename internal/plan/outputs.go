@@ -3,11 +3,11 @@ package plan
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/stoker-ml/stoker/internal/npy"
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
@@ -118,14 +118,9 @@ func (s *scope) checkMultiple(step *Step, image *Value, multiple int) {
 
 // element encodes a number, or returns nil if the type cannot hold it.
 func element(value float64, dtype tensor.DType) []byte {
-	bits := uint64(int64(value))
-	switch dtype {
-	case tensor.Float16, tensor.BFloat16, tensor.Float32:
-		bits = uint64(primitive.FloatBits(float32(value), dtype))
-	default:
-		if value != math.Trunc(value) || dtype != tensor.Int64 && bits>>(8*dtype.Size()) != 0 {
-			return nil
-		}
+	bits, err := npy.Bits(value, dtype)
+	if err != nil {
+		return nil
 	}
 	return binary.LittleEndian.AppendUint64(nil, bits)[:dtype.Size()]
 }

@@ -16,25 +16,33 @@ const (
 	Bool     DType = "bool"
 	Uint8    DType = "uint8"
 	Uint16   DType = "uint16"
+	Uint32   DType = "uint32"
+	Int8     DType = "int8"
+	Int16    DType = "int16"
+	Int32    DType = "int32"
 	Int64    DType = "int64"
 	Float16  DType = "float16"
 	BFloat16 DType = "bfloat16"
 	Float32  DType = "float32"
+	Float64  DType = "float64"
 )
 
 // Size is the number of bytes in one element.
 func (d DType) Size() int {
 	switch d {
-	case Int64:
+	case Int64, Float64:
 		return 8
-	case Float32:
+	case Uint32, Int32, Float32:
 		return 4
-	case Uint16, Float16, BFloat16:
+	case Uint16, Int16, Float16, BFloat16:
 		return 2
 	default:
 		return 1
 	}
 }
+
+// IsSignedInteger reports whether the type is one of int8 to int64.
+func (d DType) IsSignedInteger() bool { return strings.HasPrefix(string(d), "int") }
 
 // Varies stands in a Shape for a length that is known only once a sample has been read.
 const Varies = -1
@@ -80,10 +88,13 @@ type Tensor struct {
 	DevicePointer uint64
 }
 
-// Element is a Go type that a tensor's memory can be viewed as.
-type Element interface {
-	bool | uint8 | uint16 | int32 | uint32 | int64 | float32
+// Number is an Element that has arithmetic.
+type Number interface {
+	uint8 | uint16 | uint32 | uint64 | int8 | int16 | int32 | int64 | float32 | float64
 }
+
+// Element is a Go type that a tensor's memory can be viewed as.
+type Element interface{ bool | Number }
 
 // View returns the memory of data as elements of type T, without copying.
 func View[T Element](data []byte) []T {

@@ -1,0 +1,106 @@
+// Package strided copies a view of an array: its axes cut, padded, reversed or reordered.
+package strided
+
+import (
+	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/tensor"
+)
+
+// Axis is one axis of a view. Its i-th place shows place First + i*Step of an axis of the array,
+// which has Stored places that lie Stride elements apart.
+type Axis struct {
+	First, Step, Length int
+	Stored, Stride      int
+}
+
+// Room holds the axes of all but the rarest views, without allocating.
+type Room [8]Axis
+
+// Whole is the view that shows a row-major array as it is.
+func (r *Room) Whole(shape tensor.Shape) []Axis {
+	axes := r[:0]
+	for i, length := range shape {
+		axes = append(axes, Axis{Step: 1, Length: length, Stored: length, Stride: shape[i+1:].Elements()})
+	}
+	return axes
+}
+
+// Outside is what a view shows beyond the array, which it may reach only along axes with a Step of 1.
+type Outside struct {
+	Border primitive.Border
+	// Fill is the bits of a constant border's element.
+	Fill uint64
+}
+
+// Copy fills dst, in row-major order, with a view of src, whose elements have the given size.
+func Copy(dst, src []byte, size int, axes []Axis, outside Outside) {
+	switch {
+	case len(dst) == 0:
+	case len(axes) == 0:
+		copy(dst, src)
+	case size == 1:
+		copyAs[uint8](dst, src, axes, outside)
+	case size == 2:
+		copyAs[uint16](dst, src, axes, outside)
+	case size == 4:
+		copyAs[uint32](dst, src, axes, outside)
+	default:
+		copyAs[uint64](dst, src, axes, outside)
+	}
+}
+
+func copyAs[T tensor.Number](dst, src []byte, axes []Axis, outside Outside) {
+	filler := T(outside.Fill)
+	if len(src) == 0 {
+		fill(tensor.View[T](dst), filler)
+		return
+	}
+	gather(tensor.View[T](dst), tensor.View[T](src), axes, outside.Border, filler)
+}
+
+func gather[T tensor.Number](dst, src []T, axes []Axis, border primitive.Border, filler T) {
+	axis := axes[0]
+	from, to := 0, 0 // the places that are copied at once
+	if len(axes) == 1 {
+		from, to = axis.inside()
+		copyRow(dst[from:to], src, (axis.First+from*axis.Step)*axis.Stride, axis.Step*axis.Stride)
+	}
+	size := len(dst) / axis.Length
+	for _, span := range [][2]int{{0, from}, {to, axis.Length}} {
+		for i := span[0]; i < span[1]; i++ {
+			switch place := border.Fold(axis.First+i*axis.Step, axis.Stored); {
+			case place == primitive.Outside:
+				fill(dst[i*size:][:size], filler)
+			case len(axes) == 1:
+				dst[i] = src[place*axis.Stride]
+			default:
+				gather(dst[i*size:][:size], src[place*axis.Stride:], axes[1:], border, filler)
+			}
+		}
+	}
+}
+
+func copyRow[T tensor.Number](dst, src []T, first, stride int) {
+	if stride == 1 && len(dst) > 0 {
+		copy(dst, src[first:])
+		return
+	}
+	for i := range dst {
+		dst[i], first = src[first], first+stride
+	}
+}
+
+func fill[T tensor.Number](dst []T, filler T) {
+	for i := range dst {
+		dst[i] = filler
+	}
+}
+
+// inside is the range of the view's places that lie in the array.
+func (a Axis) inside() (from, to int) {
+	if a.Step != 1 {
+		return 0, a.Length
+	}
+	from = min(max(-a.First, 0), a.Length)
+	return from, min(max(a.Stored-a.First, from), a.Length)
+}
