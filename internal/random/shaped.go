@@ -9,7 +9,7 @@ func (s *Stream) Normal() float64 {
 	for {
 		x, y := s.Uniform(-1, 1), s.Uniform(-1, 1)
 		if square := float64(x*x) + float64(y*y); square > 0 && square < 1 {
-			return float64(x * math.Sqrt(-2*log(square)/square))
+			return float64(x * math.Sqrt(-2*Log(square)/square))
 		}
 	}
 }
@@ -17,7 +17,7 @@ func (s *Stream) Normal() float64 {
 // Beta draws from the beta distribution with both shapes alpha, as one gamma variate's share of two.
 func (s *Stream) Beta(alpha float64) float64 {
 	own := s.logGamma(alpha)
-	return 1 / (1 + exp(s.logGamma(alpha)-own))
+	return 1 / (1 + Exp(s.logGamma(alpha)-own))
 }
 
 // logGamma draws the logarithm of a gamma variate, which itself underflows for small shapes.
@@ -31,14 +31,14 @@ func (s *Stream) logGamma(shape float64) float64 {
 			continue
 		}
 		cube := float64(root * root * root)
-		if log(1-s.Float()) < float64(normal*normal/2)+float64(d*(1-cube+log(cube))) {
-			return log(d*cube) + log(1-s.Float())/shape
+		if Log(1-s.Float()) < float64(normal*normal/2)+float64(d*(1-cube+Log(cube))) {
+			return Log(d*cube) + Log(1-s.Float())/shape
 		}
 	}
 }
 
-// log is the natural logarithm of a positive number, by the series of 2 atanh, because math.Log's last bit varies by CPU.
-func log(x float64) float64 {
+// Log is the natural logarithm of a positive number, by the series of 2 atanh, because math.Log's last bit varies by CPU.
+func Log(x float64) float64 {
 	fraction, exponent := math.Frexp(x)
 	if fraction < math.Sqrt2/2 {
 		fraction, exponent = fraction+fraction, exponent-1
@@ -50,8 +50,8 @@ func log(x float64) float64 {
 	return float64(series*ratio) + float64(float64(exponent)*math.Ln2)
 }
 
-// exp is the exponential function, by its Taylor series, for the same reason.
-func exp(x float64) float64 {
+// Exp is the exponential function, by its Taylor series, for the same reason.
+func Exp(x float64) float64 {
 	const beyondRange = 800
 	x = min(max(x, -beyondRange), beyondRange)
 	doublings := math.Round(x / math.Ln2)

@@ -11,14 +11,14 @@ func TestLogAndExpMatchTheLibrary(t *testing.T) {
 	for range 10000 {
 		x := stream.Uniform(-700, 700) * stream.LogUniform(1e-9, 1)
 		want := math.Exp(x)
-		if got := exp(x); math.Abs(got/want-1) > 1e-12 {
-			t.Fatalf("exp(%v) is %v, want %v", x, got, want)
+		if got := Exp(x); math.Abs(got/want-1) > 1e-12 {
+			t.Fatalf("Exp(%v) is %v, want %v", x, got, want)
 		}
-		if got := log(want); math.Abs(got/math.Log(want)-1) > 1e-14 {
-			t.Fatalf("log(%v) is %v, want %v", want, got, math.Log(want))
+		if got := Log(want); math.Abs(got/math.Log(want)-1) > 1e-14 {
+			t.Fatalf("Log(%v) is %v, want %v", want, got, math.Log(want))
 		}
 	}
-	if low, high := exp(-1e9), exp(1e9); low != 0 || !math.IsInf(high, 1) {
+	if low, high := Exp(-1e9), Exp(1e9); low != 0 || !math.IsInf(high, 1) {
 		t.Errorf("beyond its range exp gives %v and %v", low, high)
 	}
 }
