@@ -39,8 +39,11 @@ func (s *setup) openBackend(budget plan.Budget) (plan.Backend, error) {
 	if s.process.SharesCores {
 		spec.RanksOnCores = s.process.LocalWorldSize
 	}
-	for _, output := range s.plan.Outputs {
-		spec.Stores = append(spec.Stores, output.Store)
+	spec.Spectrograms = make([]int, len(s.plan.Outputs))
+	for i, output := range s.plan.Outputs {
+		if spec.Stores = append(spec.Stores, output.Store); output.Spectral() {
+			spec.Spectrograms[i] = len(output.Parts)
+		}
 	}
 	device := cmp.Or(s.device, s.plan.Settings.Device)
 	if device == "cpu" {

@@ -31,6 +31,11 @@ func (s *setup) open(ctx context.Context) (*Loader, error) {
 	}
 	var loader *Loader
 	sampler, err := order.NewSampler(dataset, s.plan.Sampling, s.plan.Settings.Seed)
+	if err == nil && sampler.Groups() {
+		var lengths []float32
+		lengths, err = s.measure(ctx, dataset)
+		sampler.GroupBy(lengths)
+	}
 	if err == nil {
 		loader, err = s.load(dataset, sampler)
 	}
@@ -71,7 +76,7 @@ func (s *setup) load(dataset ops.Dataset, sampler *order.Sampler) (_ *Loader, er
 func (s *setup) budget(dataset ops.Dataset, samplerMemory int64) (plan.Budget, error) {
 	budget, err := s.plan.Budget(s.host(), dataset.Memory()+samplerMemory)
 	if _, blocked := dataset.(order.Blocked); blocked && err != nil {
-		return budget, fmt.Errorf("%w (the list includes the source's open blocks, which a lower interleave or shuffle_buffer shrinks)", err)
+		return budget, fmt.Errorf("%w (the list includes the source's open blocks, which a lower interleave, shuffle_buffer or group_by_length shrinks)", err)
 	}
 	if _, fetches := dataset.(ops.Fetcher); fetches {
 		budget.SetAsideReadAhead()

@@ -51,10 +51,20 @@ func (s *setup) fingerprint(dataset ops.Dataset, sampler *order.Sampler) fingerp
 	}
 	keys, labels := xxh3.New(), xxh3.New()
 	var buffer []byte
-	for i := range dataset.Len() {
-		buffer = append(append(buffer[:0], dataset.Key(i)...), 0)
+	summarizer, summarizes := dataset.(ops.Summarizer)
+	for i := 0; i < dataset.Len(); {
+		samples, label := 0, uint64(0)
+		if summarizes {
+			samples, label = summarizer.Summarize(i)
+		}
+		if buffer = append(append(buffer[:0], dataset.Key(i)...), 0); samples > 0 {
+			buffer = binary.AppendUvarint(buffer, uint64(samples))
+		} else {
+			samples, label = 1, uint64(dataset.Label(i))
+		}
 		_, _ = keys.Write(buffer) // hashes do not fail
-		_, _ = labels.Write(binary.AppendVarint(buffer[:0], int64(dataset.Label(i))))
+		_, _ = labels.Write(binary.AppendVarint(buffer[:0], int64(label)))
+		i += samples
 	}
 	return fingerprints{
 		Samples: dataset.Len(), Seed: s.plan.Settings.Seed,
@@ -81,7 +91,7 @@ func (f fingerprints) differences(saved fingerprints) []string {
 	note(sameCount && f.Keys != saved.Keys, "the keys (files were renamed or reordered)")
 	note(sameCount && f.Labels != saved.Labels, "the labels")
 	note(f.Seed != saved.Seed, "the seed (%d then, %d now)", saved.Seed, f.Seed)
-	note(sameCount && f.Sampling != saved.Sampling, "the sampling (shuffle, subset, weights, repeat or epoch_size, or the blocks that a shuffle interleaves)")
+	note(sameCount && f.Sampling != saved.Sampling, "the sampling (shuffle, subset, weights, repeat, epoch_size or group_by_length, the lengths, or the blocks that a shuffle interleaves)")
 	note(f.Graph != saved.Graph, "the graph (steps, parameters or outputs)")
 	return found
 }

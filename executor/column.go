@@ -19,6 +19,8 @@ type column struct {
 	// fixed holds arrays whose shape the plan knows, and arrays those whose shape varies, by slot and view.
 	fixed  []byte
 	arrays *[]tensor.Array
+	// analyst is set if the back end makes the output's spectrograms. Arrays then holds only their shapes.
+	analyst plan.Analyst
 	// agreed is the images' size, which the first sample to get there decides. Ragged ones each have theirs in sizes.
 	agreed atomic.Uint64
 	sizes  []image.Point
@@ -26,12 +28,15 @@ type column struct {
 
 func (c *column) open(d *draft, number int) {
 	c.Output, c.draft, c.number = &d.Plan.Outputs[number], d, number
+	if c.Spectral() {
+		c.analyst, _ = d.assembly.(plan.Analyst)
+	}
 	switch slots := len(d.slots); {
 	case c.Store != nil && c.Store.Ragged:
 		c.sizes = make([]image.Point, slots)
 	case c.Store != nil:
-	case c.Shape.Elements() != tensor.Varies:
-		c.fixed = make([]byte, slots*c.Shape.Elements()*c.DType.Size())
+	case c.Shape.Elements() != tensor.Varies && c.analyst == nil:
+		c.fixed = d.assembly.Memory(number, slots*c.Shape.Elements()*c.DType.Size())
 	default:
 		if c.arrays, _ = d.spareArrays.Get().(*[]tensor.Array); c.arrays == nil || len(*c.arrays) < slots*len(c.Parts) {
 			c.arrays = new(make([]tensor.Array, slots*len(c.Parts)))
@@ -57,6 +62,8 @@ func (c *column) put(w *workspace, slot int) error {
 			if w.rendersHere {
 				w.lapRender(part)
 			}
+		case c.analyst != nil:
+			c.handOver(w, at, cell)
 		case c.arrays != nil:
 			(*c.arrays)[at].Set(w.flatten(part))
 		default:
@@ -73,6 +80,8 @@ func (w *workspace) shapeOf(value *plan.Value) tensor.Shape {
 		w.shape = value.AppendShape(w.shape[:0], c.recipe.Size())
 	case value.Kind == tensor.MaskKind:
 		w.shape = append(w.shape[:0], c.array.Shape[0], c.recipe.Size().Y, c.recipe.Size().X)
+	case c.pending():
+		return c.spectrum.Shape
 	default:
 		return c.array.Shape
 	}
@@ -116,7 +125,9 @@ func (c *column) close(rows []int) (tensor.Tensor, error) {
 		if err != nil {
 			return t, err
 		}
-		t.Shape, t.Data = append(t.Shape, shape...), c.join(rows, shape)
+		if t.Shape = append(t.Shape, shape...); c.analyst == nil {
+			t.Data = c.join(rows, shape)
+		}
 	default:
 		t.Shape = append(t.Shape[:1], c.Shape...)
 		t.Data = tensor.Arrange(c.fixed, c.Shape.Elements()*c.DType.Size(), rows)
@@ -148,7 +159,7 @@ func (c *column) commonShape(rows []int) (tensor.Shape, error) {
 
 func (c *column) join(rows []int, shape tensor.Shape) []byte {
 	views, size := len(c.Parts), shape.Elements()*c.DType.Size()
-	data := make([]byte, len(rows)*views*size)
+	data := c.draft.assembly.Memory(c.number, len(rows)*views*size)
 	for at := range len(rows) * views {
 		array := &(*c.arrays)[rows[at/views]*views+at%views]
 		tensor.Embed(data[at*size:][:size], shape, array.Data, array.Shape, c.Padding)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/stoker-ml/stoker/internal/kernel"
@@ -18,7 +19,9 @@ import (
 type cpuBackend struct {
 	stores []*primitive.Store
 	// free holds released memory, a buffer for each output.
-	free       chan []cpuBuffer
+	free chan []cpuBuffer
+	// largest is the size that each output's buffers are made at.
+	largest    []atomic.Int64
 	inParallel func(parts int, run func(scratch *kernel.Scratch, part int)) error
 }
 
@@ -30,7 +33,7 @@ type cpuBuffer struct {
 
 // NewCPUBackend returns the back end that needs no GPU.
 func NewCPUBackend(spec plan.BackendSpec) plan.Backend {
-	return &cpuBackend{stores: spec.Stores, free: make(chan []cpuBuffer, spec.Prefetch+1)}
+	return &cpuBackend{stores: spec.Stores, free: make(chan []cpuBuffer, spec.Prefetch+1), largest: make([]atomic.Int64, len(spec.Stores))}
 }
 
 func (*cpuBackend) Device() string { return "cpu" }
@@ -90,18 +93,24 @@ func (b *cpuBatch) Render(scratch *kernel.Scratch, image, output int, source pix
 		return
 	}
 	bytes := size.X * size.Y * source.Channels * store.DType.Size()
-	b.sized[output].Do(func() { b.reserve(buffer, bytes*store.Views*b.slots) })
+	b.sized[output].Do(func() { b.Memory(output, bytes*store.Views*b.slots) })
 	scratch.Render(buffer.data[image*bytes:][:bytes], source, passes, store)
 }
 
-func (b *cpuBatch) reserve(buffer *cpuBuffer, bytes int) {
-	if cap(buffer.data) < bytes {
-		if buffer.data != nil {
-			b.backend.dropFree() // or each would grow in turn, though fewer batches now fit the budget
+func (b *cpuBatch) Memory(output, bytes int) []byte {
+	buffer, largest := &b.buffers[output], &b.backend.largest[output]
+	if size := int(largest.Load()); cap(buffer.data) < bytes {
+		if size < bytes {
+			if size > 0 {
+				b.backend.dropFree() // or each would grow in turn, though fewer batches now fit the budget
+			}
+			size = max(bytes, size+size/8) // batches that are sorted by length grow by small steps
+			largest.Store(int64(size))
 		}
-		buffer.data = alignedBytes(bytes)
+		buffer.data = alignedBytes(size)
 	}
 	buffer.data = buffer.data[:bytes]
+	return buffer.data
 }
 
 // alignedBytes starts on a cache line, which streaming stores and other libraries' tensors want.
@@ -117,7 +126,7 @@ func (b *cpuBatch) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primiti
 		switch buffer := &b.buffers[i]; {
 		case store == nil:
 		case store.Ragged:
-			err = cmp.Or(err, b.pad(&outputs[i], buffer, store, rows))
+			err = cmp.Or(err, b.pad(&outputs[i], i, rows))
 		default:
 			outputs[i].Data = tensor.Arrange(buffer.data, len(buffer.data)/b.slots, rows)
 		}
@@ -133,11 +142,11 @@ func (b *cpuBatch) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primiti
 	return b, nil
 }
 
-func (b *cpuBatch) pad(output *tensor.Tensor, buffer *cpuBuffer, store *primitive.Store, rows []int) error {
+func (b *cpuBatch) pad(output *tensor.Tensor, number int, rows []int) error {
+	store, buffer := b.backend.stores[number], &b.buffers[number]
 	shape := append(slices.Clone(output.Shape[1:]), 1)[:3] // a mask has no dimension of channels
 	bytes := shape.Elements() * store.DType.Size()
-	b.reserve(buffer, bytes*len(rows))
-	output.Data = buffer.data
+	output.Data = b.Memory(number, bytes*len(rows))
 	padding := binary.LittleEndian.AppendUint32(nil, store.Padding)[:store.DType.Size()]
 	return b.backend.inParallel(len(rows), func(_ *kernel.Scratch, row int) {
 		image := &buffer.ragged[rows[row]]

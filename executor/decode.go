@@ -62,9 +62,11 @@ func (w *workspace) decode(wanted []*plan.Value, canvas canvasFunc) error {
 	for o := range w.openFiles {
 		o.window = image.Rectangle{}
 	}
-	need := 0
+	need := w.computed
 	for _, value := range wanted {
-		if c := &w.cells[value.ID]; value.Rendered() {
+		if c := &w.cells[value.ID]; c.pending() {
+			need += c.spectrum.Shape.Elements() * value.DType.Size()
+		} else if value.Rendered() {
 			if !c.origin.kept {
 				c.origin.window = c.origin.window.Union(c.recipe.Passes[0].Resample.Reach())
 			}

@@ -20,7 +20,7 @@ func (w *workspace) describe(value *plan.Value) error {
 	if c.described {
 		return nil
 	}
-	c.described, c.origin = true, nil
+	c.described, c.origin, c.spectrum.Passes = true, nil, c.spectrum.Passes[:0]
 	switch value.Role {
 	case plan.Read:
 		err := w.sample.dataset.Read(w.sample.index, value.ID, &c.array)
@@ -65,6 +65,8 @@ func (w *workspace) runStep(value *plan.Value) (err error) {
 	case plan.Observed:
 		scene.Begin(&w.scene, &input.recipe)
 		operator.(ops.Observer).Observe(&w.scene, &c.array)
+	case plan.Analyzed:
+		err = w.analyze(value)
 	case plan.Computed:
 		return w.compute(value)
 	}
@@ -81,7 +83,9 @@ func (w *workspace) inherit(value, other *plan.Value) error {
 		c.origin = from.origin
 		c.recipe.Continue(&from.recipe)
 	}
-	if !other.Rendered() {
+	if from.pending() {
+		c.spectrum.Continue(&from.spectrum)
+	} else if !other.Rendered() {
 		c.array.Set(&from.array)
 	}
 	return nil
@@ -192,6 +196,9 @@ func (w *workspace) dropVanished(followers []*plan.Value) error {
 // compute runs a plain Go function.
 func (w *workspace) compute(value *plan.Value) error {
 	step, out := value.Step, &w.cells[value.ID].array
+	if err := w.checkAligned(value); err != nil {
+		return err
+	}
 	if !w.applies(step) {
 		return w.inherit(value, value.Input)
 	}
@@ -211,6 +218,7 @@ func (w *workspace) compute(value *plan.Value) error {
 	if value.Kind == tensor.KeypointsKind && out.Mirror == nil && slices.Equal(out.Shape, in.Shape) {
 		out.Mirror = in.Mirror // so that a later flip still swaps left and right
 	}
+	w.computed += len(out.Data)
 	w.adoptArray(value)
 	return nil
 }

@@ -66,6 +66,10 @@ func (w *workspace) flatten(value *plan.Value) *tensor.Array {
 			plane := pixel.Image{Pix: c.array.Data[i*height*width : cap(c.array.Data)], Width: width, Height: height, Channels: 1, Stride: width}
 			w.scratch.Render(c.flat.Data[i*size.X*size.Y:][:size.X*size.Y], plane, c.recipe.Passes, value.ImageStore())
 		}
+	case c.pending():
+		w.spectra.Run(&c.array, &c.spectrum)
+		c.spectrum.Passes = c.spectrum.Passes[:0]
+		fallthrough
 	default:
 		return &c.array
 	}

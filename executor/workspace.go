@@ -16,6 +16,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/random"
 	"github.com/stoker-ml/stoker/internal/scene"
+	"github.com/stoker-ml/stoker/internal/spectral"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
 )
@@ -28,6 +29,7 @@ type workspace struct {
 	worker  *jobs.Worker[workspace]
 	cells   []cell
 	scratch kernel.Scratch
+	spectra spectral.Scratch
 	clock   clock
 	// helper decodes parts of another worker's image.
 	helper codec.Decoder
@@ -41,6 +43,8 @@ type workspace struct {
 	scene  scene.Image
 	rows   []int
 	shape  tensor.Shape
+	// computed is the size of the arrays that functions have made of this sample.
+	computed int
 	// held is this sample's claim on the memory for large samples.
 	held     int64
 	outgrown bool
@@ -69,6 +73,8 @@ type cell struct {
 	origin *origin
 	// own is the origin that this cell starts, if any.
 	own *origin
+	// spectrum has passes while array is yet to be made from it.
+	spectrum spectral.Recipe
 	// flat is a recipe's result, for the few that are carried out before the batch.
 	flat tensor.Array
 }
@@ -81,7 +87,7 @@ func (w *workspace) attach(e *Executor, worker *jobs.Worker[workspace], thread i
 
 func (w *workspace) dropBuffers() {
 	*w = workspace{Executor: w.Executor, worker: w.worker, clock: w.clock, cells: make([]cell, len(w.Plan.Values))}
-	w.spread, w.scratch.Lap = w.spreadOverPool, w.lapPass
+	w.spread, w.scratch.Lap, w.spectra.Lap = w.spreadOverPool, w.lapPass, w.lapPass
 }
 
 // lap charges the time since the last lap to the step that makes a value.
@@ -96,7 +102,7 @@ func (w *workspace) lapPass(step int) { w.clock.lap(max(step, meter.Transfer)) }
 
 // prepare describes and decodes a sample, into memory that canvas provides. The caller must then call finish.
 func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFunc) error {
-	w.ctx, w.sample = ctx, sample
+	w.ctx, w.sample, w.computed = ctx, sample, 0
 	for i := range w.cells {
 		w.cells[i].described = false
 	}

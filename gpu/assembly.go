@@ -23,6 +23,7 @@ type assembly struct {
 	staging   staging
 	programs  [][]program // for each image of each output
 	compilers []compiler  // for each slot
+	spectra   spectra
 
 	// Finish sets the rest, for the stream worker.
 	scheduler scheduler
@@ -35,6 +36,7 @@ func (a *assembly) reset(b *backend, slots int) {
 	a.staging.reset()
 	a.scheduler.staging, a.scheduler.maxScratch = &a.staging, b.maxScratch
 	a.compilers = resize(a.compilers, slots)
+	a.spectra.reset(b.spec.Spectrograms, slots)
 	a.programs, a.recipes = resize(a.programs, len(b.spec.Stores)), resize(a.recipes, len(b.spec.Stores))
 	for output, store := range b.spec.Stores {
 		a.recipes[output].reset()
@@ -61,6 +63,11 @@ func (a *assembly) Render(scratch *kernel.Scratch, image, output int, source pix
 	a.compilers[image/viewsOf(store)].compile(p, &a.staging, staged, rest, store.DType)
 }
 
+func (a *assembly) Memory(_, bytes int) []byte {
+	_, memory := a.staging.reserve(bytes)
+	return memory
+}
+
 func (a *assembly) Finish(rows []int, outputs []tensor.Tensor, mixes [][]primitive.Mix) (plan.Delivery, error) {
 	b, d := a.backend, newDelivery(a.backend, outputs)
 	err := a.stageOutputs(rows, outputs, mixes)
@@ -81,8 +88,14 @@ func (a *assembly) stageOutputs(rows []int, outputs []tensor.Tensor, mixes [][]p
 	for output, t := range outputs {
 		outputs[output].Data = nil
 		r, store := &a.recipes[output], a.backend.spec.Stores[output]
+		if a.spectra.has(output) && byteSize(t) > 0 {
+			if err := a.stageSpectra(r, rows, output, t); err != nil {
+				return err
+			}
+			continue
+		}
 		if store == nil || byteSize(t) == 0 {
-			r.offset = int(add(&a.staging, t.Data[:byteSize(t)]))
+			r.offset = a.staging.adopt(t.Data[:byteSize(t)])
 			continue
 		}
 		size, err := a.gatherPrograms(rows, output, t)

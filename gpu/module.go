@@ -22,12 +22,14 @@ const (
 	tabulateKernel
 	stepKernels
 
-	mixKernel = stepKernels
+	mixKernel = iota - 1
+	analyzeKernel
+	finishKernel
 )
 
 var kernelNames = [...]string{
 	resampleRowsKernel: "resampleRows", blurRowsKernel: "blurRows", sweepKernel: "sweep", tabulateKernel: "tabulate",
-	mixKernel: "mix",
+	mixKernel: "mix", analyzeKernel: "analyze", finishKernel: "finish",
 }
 
 const blockThreads = 256

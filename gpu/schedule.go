@@ -22,6 +22,10 @@ type recipe struct {
 	launches []launch
 	scratch  int // bytes
 
+	// An output of spectrograms has a grid for each kernel that makes them, and no launches.
+	spectrum        spectrumJob
+	analyze, finish cuda.Grid
+
 	offset int
 	mixes  []mixJob
 }

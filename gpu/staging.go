@@ -61,6 +61,19 @@ func add[T any](s *staging, items []T) uint64 {
 	return uint64(offset)
 }
 
+// adopt returns the offset of data, which it copies unless it was reserved here.
+func (s *staging) adopt(data []byte) int {
+	if offset, found := s.locate(data); found {
+		return offset
+	}
+	for _, spill := range s.spills {
+		if unsafe.SliceData(spill.data) == unsafe.SliceData(data) {
+			return spill.offset
+		}
+	}
+	return int(add(s, data))
+}
+
 // locate returns the offset of memory, if that is in the pinned part.
 func (s *staging) locate(memory []byte) (offset int, found bool) {
 	distance := uintptr(unsafe.Pointer(unsafe.SliceData(memory))) - uintptr(unsafe.Pointer(unsafe.SliceData(s.pinned)))

@@ -181,13 +181,18 @@ func (w *worker) produce(r *recipe, to cuda.Memory) (err error) {
 			err = w.backend.module.kernels[kernel].Launch(w.stream, grid, job)
 		}
 	}
-	if len(r.launches) > 0 {
+	switch {
+	case r.finish.X > 0:
+		r.spectrum.staging, r.spectrum.scratch, r.spectrum.output = w.input.Pointer, w.scratch.Pointer, to.Pointer
+		run(analyzeKernel, r.analyze, unsafe.Pointer(&r.spectrum))
+		run(finishKernel, r.finish, unsafe.Pointer(&r.spectrum))
+	case len(r.launches) > 0:
 		r.job.staging, r.job.scratch, r.job.output = w.input.Pointer, w.scratch.Pointer, to.Pointer
 		for _, l := range r.launches {
 			r.job.steps = l.steps
 			run(l.kernel, l.grid, unsafe.Pointer(&r.job))
 		}
-	} else {
+	default:
 		err = w.stream.Copy(to, w.input.Slice(r.offset, to.Size))
 	}
 	for i := range r.mixes {

@@ -11,6 +11,8 @@ type bundle struct {
 	*files.Index
 	files   []*files.Index
 	readers []fieldReader
+	// byField has the files of each field of a manifest that names some.
+	byField map[int]*files.Index
 	label   func(index int) int
 	classes []string
 	// held is the memory of the other fields.
@@ -30,6 +32,13 @@ func (b *bundle) addFiles(list *files.Index) fieldReader {
 }
 
 func (b *bundle) Read(index, field int, into *Array) error { return b.readers[field](index, into) }
+
+func (b *bundle) Length(index, field int) (float64, bool) {
+	if list := b.byField[field]; list != nil {
+		return list.Duration(index)
+	}
+	return 0, false
+}
 
 func (b *bundle) Classes() []string { return b.classes }
 

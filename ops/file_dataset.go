@@ -21,6 +21,8 @@ type fileDataset struct {
 
 func (d fileDataset) Classes() []string { return d.classes }
 
+func (d fileDataset) Length(index, _ int) (float64, bool) { return d.Duration(index) }
+
 func (d fileDataset) Read(index, field int, into *Array) (err error) {
 	if fileFields[field].Kind == tensor.BytesKind {
 		into.Data, err = d.ReadFile(index, into.Data)

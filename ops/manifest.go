@@ -25,7 +25,7 @@ type manifestParams struct {
 
 // usualColumns is where a field is looked for if its declaration does not say.
 var usualColumns = map[string][]string{
-	"data":  {"path", "file_name", "file_path", "image_path", "file", "image", "data"},
+	"data":  {"path", "file_name", "file_path", "image_path", "file", "image", "data", "audio_filepath", "audio_path", "audio", "wav"},
 	"label": {"label", "labels", "class", "target"},
 }
 
@@ -90,11 +90,12 @@ func (o *manifestParams) openManifest(ctx context.Context, list, root string, fo
 	if keys[0].Len() == 0 {
 		return nil, fault.Errorf(fault.SourceUnavailable, "%s lists no files", name)
 	}
-	b := &bundle{readers: make([]fieldReader, len(bindings))}
+	b := &bundle{byField: map[int]*files.Index{}, readers: make([]fieldReader, len(bindings))}
 	for i, binding := range bindings {
 		switch column := binding.Into.(type) {
 		case manifest.Paths:
-			b.readers[i] = b.addFiles(keys[i].Index(list, root))
+			b.byField[i] = keys[i].Index(list, root)
+			b.readers[i] = b.addFiles(b.byField[i])
 		case *manifest.Labels:
 			if b.readers[i], err = b.addLabels(&o.Declared[i], column); err != nil {
 				return nil, blameFile(name+":", err)

@@ -14,6 +14,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/random"
 	"github.com/stoker-ml/stoker/internal/scene"
+	"github.com/stoker-ml/stoker/internal/spectral"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -72,6 +73,16 @@ type (
 	// Observer makes a field from an image's description, without its pixels.
 	Observer interface {
 		Observe(img *Image, out *Array)
+	}
+
+	// Analyzer describes how a clip becomes a spectrogram, or how that changes. It runs on either device.
+	Analyzer interface {
+		Analyze(recipe *spectral.Recipe, random *Random) error
+	}
+
+	// SometimesRandom is an operator whose parameters decide whether it draws.
+	SometimesRandom interface {
+		Draws() bool
 	}
 
 	// BoxSeeker is a Transform whose draw depends on the boxes of its one image.

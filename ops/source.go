@@ -46,6 +46,11 @@ type Fetcher interface {
 	Fetch(ctx context.Context, indices []int) (release func(), err error)
 }
 
+// Measurer is a Dataset that can tell how long the file in a field is without reading it all, in a unit of its choice.
+type Measurer interface {
+	Length(index, field int) (length float64, known bool)
+}
+
 // IndexWriter is a Dataset that can store its index where the pipeline says. A scan asks it to.
 type IndexWriter interface {
 	WriteIndex() error

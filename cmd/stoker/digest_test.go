@@ -99,7 +99,10 @@ func TestDigestDependsOnNoSetting(t *testing.T) {
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2 {
 		v3 = buildCommand(t, "v3") // which lets the compiler fuse multiplications and additions
 	}
-	t.Run("testdata", func(t *testing.T) { compareSettings(t, repository(t, "testdata", "images", "star"), v1, v3) })
+	t.Run("testdata", func(t *testing.T) { compareImages(t, repository(t, "testdata", "images", "star"), v1, v3) })
+	t.Run("speech", func(t *testing.T) {
+		compareSettings(t, repository(t, "testdata", "speech"), v1, v3, nil, []string{"speech-logmel", pipelineFile(t, soundBranches)})
+	})
 	t.Run("imagenet", func(t *testing.T) {
 		paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t, "imagenet"), "*", "*")) // the pattern is valid
 		data := t.TempDir()
@@ -108,16 +111,22 @@ func TestDigestDependsOnNoSetting(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		compareSettings(t, data, v1, v3)
+		compareImages(t, data, v1, v3)
 	})
 }
 
-func compareSettings(t *testing.T, data, v1, v3 string) {
-	want := map[string]string{}
-	// A mixed sample depends on its batch, so that pipeline keeps one batch size.
-	mixed := pipelineFile(t, fmt.Sprintf(augmentations, mixing))
-	fixed := map[string][]string{mixed: {"--batch-size", "5"}}
-	for _, pipeline := range []string{"imagenet-train", "imagenet-val", pipelineFile(t, branches), pipelineFile(t, fmt.Sprintf(augmentations, "")), mixed} {
+func compareImages(t *testing.T, data, v1, v3 string) {
+	compareSettings(t, data, v1, v3, []string{"imagenet-train", "imagenet-val", pipelineFile(t, branches), pipelineFile(t, fmt.Sprintf(augmentations, ""))},
+		[]string{pipelineFile(t, fmt.Sprintf(augmentations, mixing))})
+}
+
+// A mixed or padded sample depends on its batch, so the batched pipelines keep one batch size.
+func compareSettings(t *testing.T, data, v1, v3 string, plain, batched []string) {
+	want, fixed := map[string]string{}, map[string][]string{}
+	for _, pipeline := range batched {
+		fixed[pipeline] = []string{"--batch-size", "5", "--last-batch", "partial"}
+	}
+	for _, pipeline := range slices.Concat(plain, batched) {
 		want[pipeline] = digestOf(t, pipeline, data, append(fixed[pipeline], "--epochs", "2", "--workers", "2")...)
 		if strings.Count(want[pipeline], "\n") < 20 {
 			t.Fatalf("too few samples:\n%s", want[pipeline])
@@ -157,7 +166,9 @@ func TestGoldenDigests(t *testing.T) {
 		"imagenet-randaug": "7f386477bea60ca7",
 		"imagenet-train":   "8305b44a6c785740",
 		"imagenet-val":     "1e23dc31a9e5f495",
+		"lm-tokens":        "067ab9fea0b72c22",
 		"resnet50-a2":      "a011812c34f190aa",
+		"speech-logmel":    "2e794ea48ebe52bc",
 		"segmentation":     "3bb2e3d7ae268260",
 	}
 	for _, name := range pipelines.Names() {

@@ -11,6 +11,7 @@ import (
 	"image/png"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -42,12 +43,16 @@ func (c *comparisons) measure() { c.measureWith("torchvision_reference.py") }
 
 // measureWith runs a script in testdata, which may import that one and add measures of its own.
 func (c *comparisons) measureWith(script string) {
+	c.measureBy(testenv.Tool(c.t, "ref", "bin", "python"), script)
+}
+
+func (c *comparisons) measureBy(interpreter, script string) {
 	input, err := json.Marshal(c.cases)
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	python := testenv.Python(c.t, "-B", filepath.Join("testdata", script))
-	python.Stdin = bytes.NewReader(input)
+	python := exec.CommandContext(c.t.Context(), interpreter, "-B", filepath.Join("testdata", script))
+	python.Stdin, python.Stderr = bytes.NewReader(input), c.t.Output()
 	output, err := python.Output()
 	var distances []float64
 	if err != nil || json.Unmarshal(output, &distances) != nil || len(distances) != len(c.cases) {

@@ -31,6 +31,7 @@ type File struct {
 	Settings   Settings
 	SourceName string
 	Source     ops.Source
+	SourceNode *yaml.Node
 	Sampling   order.Sampling
 	Steps      []Step
 	Outputs    []*yaml.Node
@@ -114,7 +115,7 @@ func (f *File) parseSource(node *yaml.Node) {
 	if spec == nil {
 		return
 	}
-	f.SourceName, f.Source = spec.Name, spec.New().(ops.Source)
+	f.SourceName, f.Source, f.SourceNode = spec.Name, spec.New().(ops.Source), node
 	// Sharding is a matter of the run and of the order alike, so it may be set in either place.
 	var sharding struct {
 		Shard bool `param:"shard" default:"true"`

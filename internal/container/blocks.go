@@ -110,7 +110,7 @@ type Chunked struct{ *Dataset }
 func (d *Dataset) Chunked() (Chunked, bool) { return Chunked{d}, d.cache != nil }
 
 // Interleave sizes the cache for a block shuffle, and describes the blocks. It is called before any sample is read.
-func (d Chunked) Interleave() order.Blocks {
+func (d Chunked) Interleave(reach int) order.Blocks {
 	layout := order.Blocks{Starts: []int{0}, Lanes: d.lanes()}
 	window, mixesPoorly := d.config.ShuffleBuffer/int64(layout.Lanes), false
 	for i, b := range d.blocks {
@@ -122,7 +122,7 @@ func (d Chunked) Interleave() order.Blocks {
 		d.log.Warn("few blocks can be read side by side, so data that is sorted by class mixes poorly; raise shuffle_buffer or interleave",
 			"blocks", len(d.blocks), "interleave", layout.Lanes)
 	}
-	d.cache.limits = d.limits(layout.Lanes, d.config.ShuffleBuffer)
+	d.cache.limits = d.limits(layout.Lanes, d.config.ShuffleBuffer+int64(reach)*(d.largest().bytes/int64(d.samples))/2)
 	return layout
 }
 

@@ -87,6 +87,12 @@ func (d *Dataset) Cost(index int) (bytes int64) {
 	return bytes
 }
 
+// Length is a sample's size in bytes, which stands in for its duration. Parquet does not tell it.
+func (d *Dataset) Length(index, _ int) (length float64, known bool) {
+	s, _ := d.find(index)
+	return float64(d.Cost(index)), s.Groups == nil
+}
+
 // Location identifies the data on this host.
 func (d *Dataset) Location() string {
 	patterns := make([]string, len(d.config.Files))

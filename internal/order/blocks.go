@@ -20,7 +20,8 @@ type Blocks struct {
 // Blocked is a Population that cannot afford a full shuffle.
 type Blocked interface {
 	// Interleave readies it for being read in the order of a block shuffle, and describes its blocks.
-	Interleave() Blocks
+	// Grouping by length may then move a sample by up to reach places.
+	Interleave(reach int) Blocks
 }
 
 // blockShuffle lays the shuffled blocks end to end and cuts them into lanes of equal length, which take turns.

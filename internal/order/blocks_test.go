@@ -12,7 +12,7 @@ type blocked struct {
 	blocks Blocks
 }
 
-func (b blocked) Interleave() Blocks { return b.blocks }
+func (b blocked) Interleave(int) Blocks { return b.blocks }
 
 func (b blocked) blockOf(index int) int {
 	next, _ := slices.BinarySearch(b.blocks.Starts, index+1)

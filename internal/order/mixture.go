@@ -48,6 +48,9 @@ func (s *Sampler) mix(parts []Part, seed int64) error {
 		if part.Sampling.Shuffle = part.Sampling.Shuffle || s.sampling.Shuffle; part.Sampling.Subset == nil {
 			part.Sampling.Subset, part.Sampling.SubsetSeed = s.sampling.Subset, s.sampling.SubsetSeed
 		}
+		if part.Sampling.reach = max(s.sampling.GroupByLength, s.sampling.reach); part.Sampling.GroupByLength > 0 {
+			return fault.Errorf(fault.InvalidPipeline, "group_by_length goes under the mix, not under its source %s", part.Name)
+		}
 		own := random.New(seed, random.Sampling).Fork(i)
 		sampler, err := NewSampler(part.Population, part.Sampling, int64(own.Uint64()))
 		if err != nil {

@@ -19,14 +19,19 @@ import (
 
 // Sampling is the keys that every source has.
 type Sampling struct {
-	Shuffle      bool               `param:"shuffle" default:"false" doc:"a new order in each epoch"`
-	Subset       []float64          `param:"subset" len:"1,2" min:"0" max:"1" doc:"a fraction of the samples, or a range: [0, 0.9] and [0.9, 1] split a dataset"`
-	SubsetSeed   int64              `param:"subset_seed" default:"0" doc:"chooses another subset; the pipeline's seed does not"`
-	Balance      bool               `param:"balance" default:"false" doc:"draw every class equally often"`
-	ClassWeights map[string]float64 `param:"class_weights" min:"0" max:"1e30" doc:"the weight of each sample of a class; 1 for classes not named"`
-	Weights      params.Path        `param:"weights" doc:"a file with a key and a weight on each line, for every sample"`
-	Repeat       int                `param:"repeat" default:"1" min:"1" max:"1024" doc:"how many times in a row each sample comes, augmented differently"`
-	EpochSize    int                `param:"epoch_size" default:"auto" min:"1" max:"1e15" doc:"samples in an epoch, over all ranks; by default the dataset's size"`
+	Shuffle       bool               `param:"shuffle" default:"false" doc:"a new order in each epoch"`
+	Subset        []float64          `param:"subset" len:"1,2" min:"0" max:"1" doc:"a fraction of the samples, or a range: [0, 0.9] and [0.9, 1] split a dataset"`
+	SubsetSeed    int64              `param:"subset_seed" default:"0" doc:"chooses another subset; the pipeline's seed does not"`
+	Balance       bool               `param:"balance" default:"false" doc:"draw every class equally often"`
+	ClassWeights  map[string]float64 `param:"class_weights" min:"0" max:"1e30" doc:"the weight of each sample of a class; 1 for classes not named"`
+	Weights       params.Path        `param:"weights" doc:"a file with a key and a weight on each line, for every sample"`
+	Repeat        int                `param:"repeat" default:"1" min:"1" max:"1024" doc:"how many times in a row each sample comes, augmented differently"`
+	EpochSize     int                `param:"epoch_size" default:"auto" min:"1" max:"1e15" doc:"samples in an epoch, over all ranks; by default the dataset's size"`
+	GroupByLength int                `param:"group_by_length" min:"2" max:"1048576" doc:"sort this many samples at a time by length, to cut padding; 50 to 100 times the batch of all ranks suits"`
+	LengthFrom    string             `param:"length_from" doc:"the field that gives the length, such as a column of durations; by default the first file, or array of varying size"`
+
+	// reach is how far the grouping of a mix moves the samples of this part of it.
+	reach int
 }
 
 // Check validates what the tags cannot express.
@@ -36,6 +41,9 @@ func (s *Sampling) Check() error {
 	}
 	if s.Subset != nil && s.Subset[0] >= s.Subset[1] {
 		return &params.Mistake{Param: "subset", Message: "subset is empty", Suggestion: "give a fraction above 0, or a rising range such as [0.9, 1]"}
+	}
+	if s.LengthFrom != "" && s.GroupByLength == 0 {
+		return &params.Mistake{Param: "length_from", Message: "length_from does nothing alone", Suggestion: "add group_by_length: 2048"}
 	}
 	return nil
 }
@@ -64,6 +72,7 @@ type Sampler struct {
 	cumulative        []float64     // running sum of the members' weights; nil without weights
 	blocks            *blockShuffle // nil for a full shuffle, or none
 	mixture           mixture       // nil unless the population is a Mixture
+	grouping          *grouping     // nil without group_by_length
 }
 
 // NewSampler orders a population, or the subset of it that sampling asks for.
@@ -82,8 +91,11 @@ func NewSampler(population Population, sampling Sampling, seed int64) (*Sampler,
 		}
 	}
 	weighted := sampling.Balance || sampling.ClassWeights != nil || sampling.Weights != ""
-	if blocked, isBlocked := population.(Blocked); isBlocked && (sampling.Shuffle || weighted) {
-		s.blocks = &blockShuffle{Blocks: blocked.Interleave()}
+	shuffles, reach := sampling.Shuffle || weighted, max(sampling.GroupByLength, sampling.reach)
+	if blocked, isBlocked := population.(Blocked); isBlocked && (shuffles || reach > 0) {
+		if blocks := blocked.Interleave(reach); shuffles {
+			s.blocks = &blockShuffle{Blocks: blocks}
+		}
 	}
 	if weighted {
 		return s, s.weigh(population)
@@ -134,6 +146,10 @@ func (s *Sampler) Fingerprint() uint64 {
 	if s.blocks != nil {
 		_, _ = fmt.Fprint(hash, s.blocks.Starts, s.blocks.Windows, s.blocks.Lanes)
 	}
+	if s.grouping != nil {
+		_, _ = fmt.Fprint(hash, s.sampling.GroupByLength)
+		_ = binary.Write(hash, binary.LittleEndian, s.grouping.lengths)
+	}
 	return hash.Sum64()
 }
 
@@ -142,11 +158,23 @@ func (s *Sampler) EpochSize() int { return cmp.Or(s.sampling.EpochSize, s.count)
 
 // Memory is the number of bytes that the sampler holds.
 func (s *Sampler) Memory() int64 {
-	return int64(4*len(s.members)+8*len(s.cumulative)) + s.mixture.memory()
+	bytes := 4*len(s.members) + 8*len(s.cumulative)
+	if s.grouping != nil {
+		bytes += 4*len(s.grouping.lengths) + 16*poolsKept*min(s.sampling.GroupByLength, s.EpochSize())
+	}
+	return int64(bytes) + s.mixture.memory()
 }
 
 // At returns the draw at a position of an epoch.
 func (s *Sampler) At(epoch, position int) Draw {
+	if s.grouping != nil {
+		return s.groupedAt(epoch, position)
+	}
+	return s.drawnAt(epoch, position)
+}
+
+// drawnAt is At before any grouping by length.
+func (s *Sampler) drawnAt(epoch, position int) Draw {
 	turn, repeat := position/s.sampling.Repeat, position%s.sampling.Repeat
 	if s.mixture != nil {
 		return Draw{Index: s.mixedAt(epoch, turn), Repeat: position}

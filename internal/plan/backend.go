@@ -7,6 +7,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/spectral"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -44,8 +45,10 @@ var ErrNoRoom = errors.New("no room on the device")
 // BackendSpec is what a back end needs to know of a plan.
 type BackendSpec struct {
 	// Stores has an entry for each output. It is nil for an output that is not rendered from an image.
-	Stores    []*primitive.Store
-	BatchSize int
+	Stores []*primitive.Store
+	// Spectrograms is how many each row of each output has for an Analyst to make. It may be nil.
+	Spectrograms []int
+	BatchSize    int
 	// Prefetch is the most batches that are between Assemble and the trainer at one time.
 	Prefetch int
 	// DeviceMemory caps what a Device allocates, unless it is 0.
@@ -64,15 +67,24 @@ type Assembly interface {
 	// Image is slot*Views + view. All images of an output come to the same size, unless its Store is Ragged.
 	// The caller may reuse its own memory afterwards.
 	Render(scratch *kernel.Scratch, image, output int, source pixel.Image, passes []primitive.Pass)
+	// Memory returns room for the arrays of an output that is not rendered. It lasts as long as the batch does.
+	Memory(output, bytes int) []byte
 	// Finish ends the assembly, and may return before the device has done its part. Row i of the batch is
 	// slot rows[i]. Either rows ascend, or some rows repeat a slot that stays in its own row.
-	// Each output has its DType and its Shape, and those that are not rendered have their Data.
+	// Each output has its DType and its Shape, and those that are neither rendered nor analyzed have their Data.
 	// Finish takes over the slice, and Delivery.Wait returns it with every tensor's memory set.
 	// A ragged output's images are padded below and to the right, up to its Shape.
 	// Mixes is nil, or lists for each output the mixes to apply to its rows, in order.
 	Finish(rows []int, outputs []tensor.Tensor, mixes [][]primitive.Mix) (Delivery, error)
 	// Discard ends the assembly without a batch.
 	Discard()
+}
+
+// Analyst is an Assembly that carries out the recipes of spectrograms itself.
+type Analyst interface {
+	// Analyze makes one of an output's spectrograms, which are numbered as Render's images are, and pads it with fill.
+	// The caller may reuse its own memory afterwards.
+	Analyze(scratch *spectral.Scratch, spectrogram, output int, recipe *spectral.Recipe, fill float32)
 }
 
 // Delivery is a finished batch. Its methods may be called from any goroutine, one at a time.

@@ -33,6 +33,8 @@ func (p *Plan) rehearse(device string) map[*Value]placement {
 		switch {
 		case value.Role == Stacked:
 			place = placement{placements[value.Views[0]].device, "stacks the views"}
+		case value.Spectral():
+			place.device = device
 		case !value.Rendered():
 		case value.Role == Chosen:
 			recipe.Continue(recipes[value.Choices[0]])

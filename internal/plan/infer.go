@@ -25,6 +25,10 @@ func (s *scope) apply(step *Step, in []*yaml.Node, inputs []*Value, out []*yaml.
 			step.Writes = append(step.Writes, value)
 		}
 	}
+	if _, converts := step.Operator.(ops.Converter); converts && step.In == nil && len(inputs) > 1 && !hasImage && !s.unsure {
+		// A crop of a volume and its labels must not lead to normalized labels.
+		s.blame(step.Step, "", fmt.Sprintf("%s would apply to both %q and %q", step.Spec.Name, inputs[0].Name, inputs[1].Name), "say which fields it is for, with in")
+	}
 	if step.Spec.Geometric {
 		s.attachFollowers(step, annotations)
 	}
@@ -39,8 +43,12 @@ func (s *scope) infer(value *Value, at *yaml.Node) {
 	}
 	role, fits := roleOf(step, input)
 	takes := slices.Contains(step.Spec.Takes, input.Kind)
-	if takes && !fits && step.Operator != nil && input.Kind == tensor.TensorKind && input.Store == nil {
-		s.file.Report.Add(at, fmt.Sprintf("%s works on images, but the field %q is %s", step.Spec.Name, input.Name, input.Field), kindAdvice(input))
+	if takes && !fits && step.Operator != nil && input.Kind == tensor.TensorKind {
+		problem := fmt.Sprintf("%s works on images, but the field %q is %s", step.Spec.Name, input.Name, input.Field)
+		if input.Store != nil {
+			problem = fmt.Sprintf("%s cannot take %q, an image that has been normalized", step.Spec.Name, input.Name)
+		}
+		s.file.Report.Add(at, problem, kindAdvice(input))
 		return
 	}
 	if !takes || !fits && step.Operator != nil {
@@ -92,14 +100,18 @@ func roleOf(step *Step, input *Value) (role Role, fits bool) {
 	case ops.Decoder:
 		return Decoded, true
 	case ops.Converter:
-		return Converted, true
+		if input.Kind == tensor.ImageKind || input.Store != nil {
+			return Converted, input.Store == nil
+		}
+	case ops.Analyzer:
+		return Analyzed, !input.Rendered()
 	case ops.Observer:
 		return Observed, input.Rendered()
 	case *ops.Cache:
 		return Cached, input.Rendered()
 	case ops.Transform:
-		if input.Rendered() && (input.Store == nil || !step.Spec.Geometric) {
-			return Transformed, true
+		if input.Rendered() || input.Kind == tensor.MaskKind {
+			return Transformed, input.Rendered() && (input.Store == nil || !step.Spec.Geometric)
 		}
 	}
 	_, computes := step.Operator.(ops.Function)
@@ -121,6 +133,8 @@ func kindAdvice(input *Value) string {
 	switch {
 	case input.Kind == tensor.BytesKind:
 		return "decode it first, with - op: decode_image"
+	case input.Kind == tensor.AudioKind:
+		return "steps for spectrograms come after - op: spectrogram"
 	case input.Store != nil:
 		return "move this step above normalize, which turns the image into a tensor"
 	}

@@ -47,10 +47,10 @@ func (b *builder) checkPlaces() {
 				pinned[value] = pinned[source]
 			}
 		}
-		if step == nil || !slices.Contains([]Role{Decoded, Transformed, Converted, Cached, Computed}, value.Role) {
+		if step == nil || !slices.Contains([]Role{Decoded, Transformed, Converted, Cached, Analyzed, Computed}, value.Role) {
 			continue
 		}
-		movable := value.Role == Transformed || value.Role == Converted
+		movable := value.Role == Transformed || value.Role == Converted || value.Role == Analyzed
 		switch place := step.Place(); {
 		case place == primitive.OnDevice && !movable:
 			blame(step, "runs only on the CPU")

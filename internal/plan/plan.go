@@ -17,6 +17,8 @@ type Plan struct {
 	SourceName string
 	Source     ops.Source
 	Sampling   order.Sampling
+	// LengthField is the field of the source that group_by_length goes by.
+	LengthField *Value
 	// Sourceless is the error for opening a pipeline that names no source, unless the caller supplies the samples.
 	Sourceless error
 	// Values are the source's fields, in their order, and then one for each field that a step writes.
@@ -38,11 +40,15 @@ type Step struct {
 }
 
 // Draws reports whether the step uses random numbers.
-func (s *Step) Draws() bool { return s.Spec.Random || s.P < 1 }
+func (s *Step) Draws() bool {
+	sometimes, depends := s.Operator.(ops.SometimesRandom)
+	return s.P < 1 || s.Spec.Random && (!depends || sometimes.Draws())
+}
 
 // passes build a plan. Each runs only if those before it reported nothing.
 var passes = []func(*builder){
 	(*builder).resolveFields,
+	(*builder).chooseLengthField,
 	(*builder).dropUnused,
 	(*builder).checkPlaces,
 	(*builder).chooseStores,

@@ -212,6 +212,9 @@ func (s *scope) defaultInputs(spec *ops.Spec) []string {
 			value := s.named[name]
 			return value != nil && value.Kind != "" && (value.Annotates() || !value.Rendered())
 		})
+		if len(images) > 0 && spec.Geometric { // an array that was listed with them must not be left behind
+			return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.named[name] != nil && s.named[name].Annotates() })
+		}
 		if len(images) > 0 {
 			return images
 		}

@@ -20,6 +20,7 @@ const (
 	Converted               // Input, to be written to the batch by Store
 	Cached                  // Input, kept from an earlier epoch
 	Observed                // from the description of the image Input
+	Analyzed                // described from the clip or spectrogram Input
 	Computed                // from Input by a Go function
 	Chosen                  // one of Choices; the last is for when the step does not apply
 	Stacked                 // all of Views
@@ -50,6 +51,11 @@ type Value struct {
 // Rendered reports whether the value is a recipe for kernels, rather than an array in memory.
 func (v *Value) Rendered() bool {
 	return v.Store != nil || v.Kind == tensor.ImageKind || v.Kind == tensor.MaskKind && v.Per == ""
+}
+
+// Spectral reports whether the value may still be a recipe for a spectrogram, which either device can carry out.
+func (v *Value) Spectral() bool {
+	return v.Role == Analyzed && v.Step.Place() != primitive.OnCPU || slices.ContainsFunc(v.Choices, (*Value).Spectral) || slices.ContainsFunc(v.Views, (*Value).Spectral)
 }
 
 func (v *Value) stacked() bool { return v.Role == Stacked }
@@ -102,6 +108,6 @@ func either(a, b tensor.Shape) tensor.Shape {
 
 // alike reports whether two values differ at most in their lengths.
 func alike(a, b *Value) bool {
-	return a.Kind == b.Kind && a.DType == b.DType && len(a.Shape) == len(b.Shape) && a.Store == b.Store &&
+	return a.Kind == b.Kind && a.DType == b.DType && a.Rate == b.Rate && len(a.Shape) == len(b.Shape) && a.Store == b.Store &&
 		(!a.Rendered() || a.Store != nil || a.Planes() == b.Planes())
 }

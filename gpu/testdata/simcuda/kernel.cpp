@@ -19,6 +19,7 @@ static int __popcll(unsigned long long bits) { return __builtin_popcountll(bits)
 static unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 static float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 static void atomicAdd(unsigned* sum, unsigned value) { *sum += value; }
+static void atomicMax(int* most, int value) { *most = max(*most, value); }
 
 #include "../../../examples/cu/kernel/means.cu"
 #include "../../kernels/module.cu"
@@ -62,7 +63,7 @@ static Binder binder(void (*kernel)(Parameters...)) {
 
 #define KERNEL(name) {#name, binder(kernels::name)}
 static const std::map<std::string, Binder> binders = {
-    KERNEL(resampleRows), KERNEL(blurRows), KERNEL(sweep), KERNEL(tabulate), KERNEL(mix), KERNEL(means),
+    KERNEL(resampleRows), KERNEL(blurRows), KERNEL(sweep), KERNEL(tabulate), KERNEL(mix), KERNEL(analyze), KERNEL(finish), KERNEL(means),
 };
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {

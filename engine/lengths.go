@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stoker-ml/stoker/internal/audio"
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/npy"
+	"github.com/stoker-ml/stoker/internal/tensor"
+	"github.com/stoker-ml/stoker/ops"
+)
+
+// measurers is how many samples are read at once, which hides a network file system's delay.
+const measurers = 16
+
+// measure finds every sample's length, for group_by_length. A bad sample has none, and is reported when its turn comes.
+func (s *setup) measure(ctx context.Context, dataset ops.Dataset) ([]float32, error) {
+	lengths, field := make([]float32, dataset.Len()), s.plan.LengthField
+	measurer, isQuick := dataset.(ops.Measurer)
+	isQuick = isQuick && field.Kind == tensor.BytesKind
+	announce := sync.OnceFunc(func() {
+		if _, isRemote := dataset.(ops.Fetcher); isRemote || !isQuick && field.Kind == tensor.BytesKind {
+			s.log.Info("reading every sample once, to group them by length", "field", field.Name)
+		}
+	})
+	group, ctx := errgroup.WithContext(ctx)
+	for part := range measurers {
+		group.Go(func() error {
+			var read, decoded tensor.Array
+			for i := part * len(lengths) / measurers; i < (part+1)*len(lengths)/measurers; i++ {
+				if ctx.Err() != nil {
+					return &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
+				}
+				if isQuick {
+					if length, known := measurer.Length(i, field.ID); known {
+						lengths[i] = float32(length)
+						continue
+					}
+				}
+				announce()
+				if err := dataset.Read(i, field.ID, &read); err == nil {
+					lengths[i] = lengthOf(field.Field, &read, &decoded)
+				} else if !errors.As(err, new(*fault.SampleError)) {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return lengths, group.Wait()
+}
+
+// lengthOf is a number's value, a clip's duration, or else the size of what was read.
+func lengthOf(field tensor.Field, read, scratch *tensor.Array) float32 {
+	if field.Kind == tensor.TensorKind && !slices.Contains(field.Shape, tensor.Varies) {
+		scratch.Data, _ = npy.Array{Type: npy.TypeOf(read.DType), Data: read.Data}.Append(scratch.Data[:0], tensor.Float32) // any number converts
+		return tensor.View[float32](scratch.Data)[0]
+	}
+	if seconds, told := audio.Duration(read.Data, int64(len(read.Data))); told {
+		return float32(seconds)
+	}
+	if audio.Decode(read.Data, true, scratch) == nil {
+		return float32(scratch.Shape[0]) / float32(scratch.Rate)
+	}
+	return float32(len(read.Data))
+}
