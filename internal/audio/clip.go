@@ -63,15 +63,10 @@ func (c *clip) extend(n int) []float32 {
 
 // average makes first the mean of itself and the others.
 func average(first []float32, others [][]float32) {
-	last, count := others[len(others)-1][:len(first)], float32(len(others)+1)
 	for _, other := range others[:len(others)-1] {
-		for i, sample := range other[:len(first)] {
-			first[i] += sample
-		}
+		kernels.mix(first, other, 1)
 	}
-	for i, sample := range last {
-		first[i] = (first[i] + sample) / count
-	}
+	kernels.mix(first, others[len(others)-1], float32(len(others)+1))
 }
 
 func (c *clip) finish() error {

@@ -78,7 +78,7 @@ func (r *nativeRun) add(frame *nativeFrame, channels *[8]*int32) {
 		return
 	}
 	r.err = r.clip.add(int(frame.length), func(channel int, samples []float32) {
-		fromInt32(samples, unsafe.Slice(channels[channel], frame.length), scale(r.bits))
+		kernels.fromInt32(samples, unsafe.Slice(channels[channel], frame.length), scale(r.bits))
 	})
 }
 

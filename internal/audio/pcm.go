@@ -73,7 +73,7 @@ func (e encoding) convert(dst []float32, src []byte, stride int) {
 			dst[i] = float32(int8(src[i*stride])) * unit
 		}
 	case e.width == 2:
-		fromInt16(dst, src, stride, unit)
+		kernels.fromInt16(dst, src, stride, unit)
 	case e.width == 3:
 		for i := range dst {
 			sample := src[i*stride:][:3]
@@ -83,17 +83,5 @@ func (e encoding) convert(dst []float32, src []byte, stride int) {
 		for i := range dst {
 			dst[i] = float32(int32(order.Uint32(src[i*stride:]))) * unit
 		}
-	}
-}
-
-func fromInt16(dst []float32, src []byte, stride int, unit float32) {
-	for i := range dst {
-		dst[i] = float32(int16(binary.LittleEndian.Uint16(src[i*stride:]))) * unit
-	}
-}
-
-func fromInt32(dst []float32, src []int32, unit float32) {
-	for i, sample := range src[:len(dst)] {
-		dst[i] = float32(sample) * unit
 	}
 }
