@@ -163,7 +163,7 @@ func TestMistakesInTheWiringAreExplained(t *testing.T) {
 		{"{op: pad_batch, fill: -1}", "image", "cannot hold this fill"},
 		{"{op: normalize}, " + crop, "image", "move this step above normalize"},
 		{mask + "{op: one_of, choices: [{op: flip, p: 1}, [{op: flip, p: 1, out: other}, {op: invert, p: 1, out: image}]]}", "image, mask", "has not followed"},
-		{"{op: views, count: 2, in: label, steps: [" + crop + "]}", "label", "center_crop takes image or mask"},
+		{"{op: views, count: 2, in: label, steps: [" + crop + "]}", "label", "tensor int64 [] has too few axes"},
 		{"{op: iou_crop}", "image", "needs one image, with boxes"},
 		{mask + "{op: test_mirror}", "image, mask", "has not followed"},
 		{mask + "{op: test_mirror, in: [image, mask]}", "image, mask", "which is a plain Go function"},

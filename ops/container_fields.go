@@ -27,26 +27,32 @@ type fieldSpec struct {
 }
 
 // UnmarshalParam reads the mapping from names to declarations.
-func (l *fieldList) UnmarshalParam(node *yaml.Node, folder string) error {
+func (l *fieldList) UnmarshalParam(node *yaml.Node, folder string) (err error) {
+	*l, err = readFields(node, folder, "{data: jpg, caption: {from: txt, kind: text}}", func(name string) fieldSpec { return fieldSpec{Name: name} })
+	return err
+}
+
+// readFields reads a source's fields parameter, each into the tagged struct that named returns.
+func readFields[T any](node *yaml.Node, folder, example string, named func(name string) T) (fields []T, err error) {
 	if node.Kind != yaml.MappingNode || len(node.Content) == 0 {
-		return params.MistakeAt(node, "fields must map each field's name to where it is stored", "write, for example, {data: jpg, caption: {from: txt, kind: text}}")
+		return nil, params.MistakeAt(node, "fields must map each field's name to where it is stored", "write, for example, "+example)
 	}
-	*l = nil
 	for pair := range slices.Chunk(node.Content, 2) {
-		field := fieldSpec{Name: pair[0].Value}
-		if slices.Contains([]string{"key", "index", "valid"}, field.Name) {
-			return params.MistakeAt(pair[0], fmt.Sprintf("every batch already has %q", field.Name), "give the field another name")
+		name := pair[0].Value
+		if slices.Contains([]string{"key", "index", "valid"}, name) {
+			return nil, params.MistakeAt(pair[0], fmt.Sprintf("every batch already has %q", name), "give the field another name")
 		}
 		if kind := params.Lookup(pair[1], "kind"); kind != nil && (kind.Value == "audio" || kind.Value == "image") {
-			return params.MistakeAt(kind, fmt.Sprintf("a source gives a file's bytes, not decoded %s", kind.Value),
-				fmt.Sprintf("remove kind, and begin the graph with {op: decode_%s, in: %s}", kind.Value, field.Name))
+			return nil, params.MistakeAt(kind, fmt.Sprintf("a source gives a file's bytes, not decoded %s", kind.Value),
+				fmt.Sprintf("remove kind, and begin the graph with {op: decode_%s, in: %s}", kind.Value, name))
 		}
-		if err := params.Nested(pair[1], folder, "the field "+field.Name, &field); err != nil {
-			return err
+		field := named(name)
+		if err := params.Nested(pair[1], folder, "the field "+name, &field); err != nil {
+			return nil, err
 		}
-		*l = append(*l, field)
+		fields = append(fields, field)
 	}
-	return nil
+	return fields, nil
 }
 
 // Check fills in the defaults, which depend on each other.

@@ -80,6 +80,14 @@ func (m *mixed) Label(index int) int {
 	return m.datasets[part].Label(own)
 }
 
+func (m *mixed) Summarize(index int) (samples int, labels uint64) {
+	part, own := m.locate(index)
+	if summarizer, summarizes := m.datasets[part].(Summarizer); summarizes {
+		return summarizer.Summarize(own)
+	}
+	return 0, 0
+}
+
 func (m *mixed) Cost(index int) int64 {
 	part, own := m.locate(index)
 	return m.datasets[part].Cost(own)

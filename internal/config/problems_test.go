@@ -90,7 +90,7 @@ func TestOneMistakeGivesOneProblem(t *testing.T) {
 		{"p on a converter", graph + "- {op: normalize, p: 0.5}\n", "5:22", "only some samples", "remove p"},
 		{"tuple", graph + "- op: resize\n  size: (2, 3)\n", "6:9", "size cannot be", "[2, 3]"},
 		{"wrong length", graph + "- {op: resize, size: [1, 2, 3]}\n", "5:22", "a list of 3", "1 or 2 values"},
-		{"wrong element", graph + "- {op: normalize, mean: [0, 116, 0]}\n", "5:29", `cannot be "116"`, "up to 1"},
+		{"wrong element", graph + "- {op: normalize, mean: [0, 116, 0]}\n", "5:25", "cannot be [0 116 0]", "up to 1"},
 		{"backward range", graph + "- {op: random_resized_crop, size: 3, scale: [1, 0.5]}\n", "5:45", "backwards", "[0.5, 1]"},
 		{"max_size with two sides", graph + "- {op: resize, size: [2, 3], max_size: 9}\n", "5:40", "a single size", "1333"},
 		{"crop that never fits", graph + "- {op: resize, size: [8, 9]}\n- {op: random_crop, size: 11, padding: 1}\n", "6:27", "11 wide and 10 high", "pad_if_needed"},
@@ -102,7 +102,7 @@ func TestOneMistakeGivesOneProblem(t *testing.T) {
 
 		{"unknown field", graph + "- {op: cache, in: imag}\n", "5:19", `no field "imag"`, `did you mean "image"?`},
 		{"not decoded", head + "graph:\n- {op: resize, size: 3}\n", "4:8", `"data" is bytes`, "decode_image"},
-		{"after normalize", graph + "- op: normalize\n- {op: flip, p: 1}\n", "6:8", `"image" is tensor`, "above normalize"},
+		{"after normalize", graph + "- op: normalize\n- {op: flip, p: 1}\n", "6:8", "has been normalized", "above normalize"},
 		{"uneven wiring", graph + "  out: [a, b]\n- op: cache\n", "5:8", "reads 1 fields and writes 2", "one field in out"},
 		{"reserved name", graph + "  out: index\n- op: cache\n", "5:8", `cannot be named "index"`, "key, index, valid"},
 		{"field twice", graph + "- {op: cache, in: [image, image]}\n", "5:27", "cannot be named", "once"},

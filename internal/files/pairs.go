@@ -41,26 +41,29 @@ func IndexPairs(ctx context.Context, images, masks Side) (_, _ *Index, err error
 	return left.Index(images.Root, images.Root), right.Index(masks.Root, masks.Root), nil
 }
 
-// listTree lists the images under a folder at any depth, sorted.
-func listTree(ctx context.Context, root string) ([]string, error) {
-	source, err := treeAt(root, Images)
+// listing is the files under a folder at any depth, and its own subfolders. Both are sorted.
+type listing struct{ keys, subfolders []string }
+
+func listTree(ctx context.Context, root string, medium *Medium) (listed listing, err error) {
+	source, err := treeAt(root, medium)
 	if err != nil {
-		return nil, err
+		return listed, err
 	}
-	top, subfolders, err := source.top(ctx, Images)
+	top, subfolders, err := source.top(ctx, medium)
 	directories := []*directory{top}
 	for i := 0; err == nil && i < len(subfolders); i++ {
 		var found []*directory
 		found, err = source.walk(ctx, subfolders[i])
-		directories = append(directories, found...)
+		directories, listed.subfolders = append(directories, found...), append(listed.subfolders, subfolders[i].key)
 	}
 	if fault.ReasonOf(err) == fault.Internal {
-		return nil, fault.Errorf(fault.SourceUnavailable, "cannot list the images: %w", err)
+		return listed, fault.Errorf(fault.SourceUnavailable, "cannot list the %s: %w", medium.plural, err)
 	} else if err != nil {
-		return nil, err
+		return listed, err
 	}
 	keys := strings.Split(gather("", directories).keys, string(rune(keyEnd)))
-	return keys[:len(keys)-1], nil
+	listed.keys = keys[:len(keys)-1]
+	return listed, nil
 }
 
 func withoutExtension(key string) string { return strings.TrimSuffix(key, path.Ext(key)) }
@@ -71,13 +74,13 @@ func (s Side) takes(key string) bool { return strings.HasSuffix(withoutExtension
 
 // list finds the side's files. Where both sides are one folder, a file belongs to the one with the longer suffix.
 func (s Side) list(ctx context.Context, other Side) (keys []string, byStem map[string]string, err error) {
-	all, err := listTree(ctx, s.Root)
+	all, err := listTree(ctx, s.Root, Images)
 	if err != nil {
 		return nil, nil, err
 	}
 	yields := s.Root == other.Root && len(other.Suffix) > len(s.Suffix)
 	byStem = map[string]string{}
-	for _, key := range all {
+	for _, key := range all.keys {
 		if !s.takes(key) || yields && other.takes(key) {
 			continue
 		}

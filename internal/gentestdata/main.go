@@ -38,7 +38,7 @@ func main() {
 		}
 	}
 	if err := cmp.Or(writeSegmentation(filepath.Join(os.Args[1], "segmentation")), writeCOCO(filepath.Join(os.Args[1], "coco")),
-		writeSpeech(filepath.Join(os.Args[1], "speech"))); err != nil {
+		writeSpeech(filepath.Join(os.Args[1], "speech")), writeTokens(filepath.Join(os.Args[1], "tokens"))); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -33,6 +33,7 @@ func TestValuesAreNumPys(t *testing.T) {
 			File, Hex string
 			DType     tensor.DType
 			Shape     tensor.Shape
+			Refused   bool
 		}
 		if err := json.Unmarshal(line, &want); err != nil {
 			t.Fatal(err)
@@ -41,8 +42,9 @@ func TestValuesAreNumPys(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if shape, data, err := read(file, want.DType); err != nil || !slices.Equal(shape, want.Shape) || hex.EncodeToString(data) != want.Hex {
-			t.Errorf("%s: got %v %x (%v), want %v %s", want.File, shape, data, err, want.Shape, want.Hex)
+		if shape, data, err := read(file, want.DType); (err != nil) != want.Refused ||
+			err == nil && (!slices.Equal(shape, want.Shape) || hex.EncodeToString(data) != want.Hex) {
+			t.Errorf("got %v %x (%v), want %+v", shape, data, err, want)
 		}
 		if _, _, err := read(file[:len(file)-1], want.DType); err == nil {
 			t.Errorf("%s is read without its last byte", want.File)
@@ -71,5 +73,24 @@ func TestRefusals(t *testing.T) {
 		if _, _, err := read([]byte(content), tensor.Uint8); err == nil || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("%q: got %v, want %q", content, err, phrase)
 		}
+	}
+}
+
+func BenchmarkAppend(b *testing.B) {
+	const count = 4096
+	for _, pair := range [][2]tensor.DType{
+		{tensor.Uint16, tensor.Int64}, {tensor.Uint32, tensor.Int64}, {tensor.Uint32, tensor.Int32}, {tensor.Uint8, tensor.Float32},
+		{tensor.Int16, tensor.Float32}, {tensor.Float64, tensor.Float32}, {tensor.Float16, tensor.Float32}, {tensor.Float32, tensor.Float16},
+	} {
+		b.Run(fmt.Sprint(pair[0], "-", pair[1]), func(b *testing.B) {
+			array := Array{Type: TypeOf(pair[0]), Data: bytes.Repeat([]byte{0x3f}, count*pair[0].Size())}
+			out := make([]byte, 0, count*pair[1].Size())
+			b.SetBytes(int64(cap(out)))
+			for b.Loop() {
+				if _, err := array.Append(out, pair[1]); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

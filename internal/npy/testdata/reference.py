@@ -14,11 +14,18 @@ for name in ["?", "i1", "u1", ">i2", "<u2", ">u4", "<i4", ">i8", "<u8", "<f2", "
         with open(out / f"{array.dtype.name}-{ord(name[0])}-{number}.npy", "wb") as file:
             np.lib.format.write_array(file, variant, version=(number % 3 + 1, 0))
 
+# Halfway between two float16 values but for a part that float32 cannot keep, and past either end of their range.
+np.save(out / "rounding.npy", [1 + 2**-11 + 2**-40, 1 + 3 * 2**-11 - 2**-40, 2**-25 + 2**-60, 1e-300, 65520, -1e300])
+for name in ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]:
+    for end in np.iinfo(name).min, np.iinfo(name).max:
+        np.save(out / f"{name}-{end}.npy", np.array([end] * 9, name))
+        np.save(out / f"real-{end}.npy", np.array([end], "f4"))
+
+np.seterr(all="ignore")
 for path in [*out.iterdir(), *corpus.glob("*.npy")]:
     array = np.load(path)
-    dtype = {"f2": "float16", "f4": "float32", "f8": "float32", "b1": "bool"}.get(array.dtype.str[1:], "int64")
-    print(
-        json.dumps(
-            {"File": str(path), "DType": dtype, "Shape": array.shape, "Hex": array.astype(dtype).tobytes().hex()}
-        )
-    )
+    for dtype in ["?", "u1", "u2", "u4", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]:
+        converted = array.astype(dtype)
+        refused = "f" not in dtype and converted.tolist() != array.tolist()  # Python compares exactly
+        result = {"File": str(path), "DType": converted.dtype.name, "Shape": array.shape, "Refused": refused}
+        print(json.dumps(result | {"Hex": converted.tobytes().hex()}))

@@ -1,0 +1,112 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stoker-ml/stoker/internal/diag"
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/files"
+)
+
+// openFiles opens a dataset of one file for each field of each sample.
+func (o *numpy) openFiles(ctx context.Context, found files.Matches, classes []string) (Dataset, error) {
+	b := &bundle{classes: classes}
+	for i, paths := range found.Paths {
+		var keys files.Keys
+		for _, path := range paths {
+			keys.Add(path)
+		}
+		index := keys.Index(string(o.Root), string(o.Root))
+		b.readers = append(b.readers, o.Declared[i].decoding(b.addFiles(index), index))
+	}
+	var err error
+	if o.labelsByFolder() {
+		err = labelByFolder(b, found)
+	} else if o.label() >= 0 {
+		err = labelByField(ctx, b, o.label())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return readingAhead(b, b.files...), nil
+}
+
+var spareArrays = sync.Pool{New: func() any { return new(Array) }}
+
+// decoding turns a reader of files into one of their arrays.
+func (f *arrayField) decoding(read fieldReader, list *files.Index) fieldReader {
+	return func(index int, into *Array) error {
+		file := spareArrays.Get().(*Array)
+		defer spareArrays.Put(file)
+		err := read(index, file)
+		if err == nil {
+			err = f.decode(file.Data, into)
+		}
+		if bad, isBad := errors.AsType[*fault.SampleError](err); isBad {
+			return bad.Class.Errorf("%s, in %s: %s", f.Name, list.Key(index), bad.Detail)
+		}
+		return err
+	}
+}
+
+// labelByFolder takes the folder that a sample's name begins with for its class. If no name has one, there is one class.
+func labelByFolder(b *bundle, found files.Matches) error {
+	const none = -1
+	labels := make([]int32, len(found.Names))
+	if !slices.ContainsFunc(found.Names, func(name string) bool { return strings.Contains(name, "/") }) {
+		found.Names, found.Folders = slices.Repeat([]string{"./"}, len(labels)), []string{"."}
+	}
+	if b.classes == nil {
+		b.classes = found.Folders
+	}
+	numbers := map[string]int32{}
+	for label, class := range b.classes {
+		numbers[class] = int32(label)
+	}
+	for i, name := range found.Names {
+		class, _, inFolder := strings.Cut(name, "/")
+		switch label, listed := numbers[class]; {
+		case !inFolder:
+			labels[i] = none
+		case !listed:
+			return fault.Errorf(fault.InvalidPipeline, "the folder %q in %s is not one of the given classes; %s", class, b.Location(), diag.Suggest(class, b.classes))
+		default:
+			labels[i] = label
+		}
+	}
+	b.held, b.label = int64(4*len(labels)), func(index int) int { return int(labels[index]) }
+	b.readers = append(b.readers, func(index int, into *Array) error {
+		if labels[index] == none {
+			return BadSample("it lies outside the class folders, and so has no label")
+		}
+		return putInteger(into, int64(labels[index]))
+	})
+	return nil
+}
+
+// labelByField reads every sample's label. A bad one is 0 here, and is reported when its turn comes.
+func labelByField(ctx context.Context, b *bundle, field int) error {
+	labels := make([]int, b.Len())
+	b.held, b.label = int64(8*len(labels)), func(index int) int { return labels[index] }
+	group, ctx := errgroup.WithContext(ctx)
+	for first := range parallelOpenings {
+		group.Go(func() error {
+			var label Array
+			for i := first; i < len(labels) && ctx.Err() == nil; i += parallelOpenings {
+				if err := b.Read(i, field, &label); err == nil {
+					labels[i] = int(Elements[int64](&label)[0])
+				} else if !errors.As(err, new(*fault.SampleError)) {
+					return err
+				}
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return group.Wait()
+}
