@@ -139,7 +139,10 @@ func (p *Plan) Explain(device string, budget Budget) string {
 	}
 	batchRows(p.BatchSteps)
 	_ = table.Flush() // a strings.Builder does not fail
-	text.WriteString("\nSteps with the same pass number are fused into one pass over the pixels. Random steps may need fewer passes.\n" + explainPlacement(device) + "\n")
+	if slices.ContainsFunc(p.Values, (*Value).Rendered) {
+		text.WriteString("\nSteps with the same pass number are fused into one pass over the pixels. Random steps may need fewer passes.\n" + explainPlacement(device))
+	}
+	text.WriteString("\n")
 	for _, output := range p.Outputs {
 		row("output", output.Name, string(output.DType)+" "+append(tensor.Shape{p.Settings.BatchSize}, output.Shape...).String()+" on "+device)
 	}
