@@ -61,6 +61,12 @@ func convert(dst []byte, dtype tensor.DType, src []byte, from Type) error {
 		copy(dst, src)
 		return nil
 	}
+	dst, src = convertBlocks(dst, to, src, from)
+	return convertPortably(dst, dtype, src, from)
+}
+
+func convertPortably(dst []byte, dtype tensor.DType, src []byte, from Type) error {
+	to := TypeOf(dtype)
 	fits := from.Size < to.Size && (from.Kind == 'u' || from.Kind == 'i' && to.Kind == 'i')
 	switch from {
 	case Type{Kind: 'u', Size: 1}:
@@ -140,7 +146,10 @@ func convertNumbers[S tensor.Number](dst []byte, dtype tensor.DType, src []S, fi
 	default:
 		halves := tensor.View[uint16](dst)
 		for i, number := range src {
-			halves[i] = uint16(primitive.FloatBits(roundToOdd(float64(number)), dtype))
+			narrow := roundToOdd(float64(number))
+			if halves[i] = uint16(primitive.FloatBits(narrow, dtype)); dtype == tensor.BFloat16 && math.IsNaN(float64(narrow)) {
+				halves[i] = uint16(math.Float32bits(narrow) >> 16) // rounding could carry a full payload over into the sign
+			}
 		}
 	}
 	return nil
@@ -179,10 +188,8 @@ func castAll[D, S tensor.Number](dst []D, src []S) {
 func roundToOdd(number float64) float32 {
 	narrow := float32(number)
 	switch bits := math.Float32bits(narrow); {
-	case float64(narrow) == number:
+	case float64(narrow) == number, math.IsNaN(number):
 		return narrow
-	case math.IsNaN(number):
-		return float32(math.NaN()) // rounding could carry a full payload over into the sign
 	case math.Abs(float64(narrow)) > math.Abs(number):
 		return math.Float32frombits((bits - 1) | 1)
 	default:
