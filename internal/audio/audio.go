@@ -67,7 +67,7 @@ func Duration(head []byte, fileSize int64) (seconds float64, ok bool) {
 	if kind == nil {
 		return 0, false
 	}
-	h, err := kind.measure(data, fileSize-int64(len(head)-len(data)))
+	h, err := kind.measureSafely(data, fileSize-int64(len(head)-len(data)))
 	if err != nil || h.check() != nil || h.length == unknownLength {
 		return 0, false
 	}
@@ -78,6 +78,11 @@ type format struct {
 	name    string
 	measure func(head []byte, fileSize int64) (header, error)
 	decode  func(data []byte, c *clip) error
+}
+
+func (f *format) measureSafely(head []byte, fileSize int64) (_ header, err error) {
+	defer f.classify(&err)
+	return f.measure(head, fileSize)
 }
 
 // classify, when deferred, turns a library's error or panic into a bad sample.

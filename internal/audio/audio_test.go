@@ -2,6 +2,7 @@ package audio
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tphakala/go-flac/pcm"
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/tensor"
@@ -58,6 +61,30 @@ func TestSamplesEqualLibsndfiles(t *testing.T) {
 	}
 	for suffix, words := range map[string]string{"mp3": "MP3", "ogg": "Ogg", "opus": "Opus", "aiff": "AIFF", "sph": "SPHERE", "adpcm": "IMA ADPCM"} {
 		wantBadSample(t, readFile(t, filepath.Join(dir, "other."+suffix)), fault.Unsupported, words)
+	}
+}
+
+// libsndfile writes none of these.
+func TestUncommonFLACDepths(t *testing.T) {
+	t.Parallel()
+	for _, bits := range []int{12, 13, 20, 32} {
+		var stored []byte
+		var want [2][]float32
+		for i := range 2 * 5000 {
+			sample := int32(math.Ldexp(math.Sin(float64(i/2)/9+float64(i%2)), bits-1) * 0.99)
+			stored = append(stored, binary.LittleEndian.AppendUint32(nil, uint32(sample))[:(bits+7)/8]...)
+			want[i%2] = append(want[i%2], float32(math.Ldexp(float64(sample), 1-bits)))
+		}
+		var file bytes.Buffer
+		if err := pcm.EncodeInterleaved(&file, pcm.Config{SampleRate: 96000, BitDepth: bits, Channels: 2, CompressionLevel: 8}, stored); err != nil {
+			t.Fatal(err)
+		}
+		for _, native := range []flacDecoder{nativeFLAC(), nil} {
+			got, err := decodeWith(native, file.Bytes())
+			if err != nil || !slices.Equal(tensor.View[float32](got.Data), slices.Concat(want[:]...)) {
+				t.Errorf("%d bits differ, with libFLAC %t: %v", bits, native != nil, err)
+			}
+		}
 	}
 }
 

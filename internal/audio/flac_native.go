@@ -57,7 +57,7 @@ func loadLibFLAC(name string) (*libFLAC, error) {
 
 // nativeFrame is the start of a FLAC__Frame.
 type nativeFrame struct {
-	length, rate, channels, assignment, bits uint32
+	length, _, channels, _, bits uint32
 }
 
 // nativeRun is what the callbacks share while one file is decoded.

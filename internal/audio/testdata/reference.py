@@ -1,6 +1,8 @@
-"""Writes audio files of many kinds into a folder, and libsndfile's samples for those and for the files under a second folder.
+"""Writes audio files of many kinds into a folder, and libsndfile's samples for those and for the corpus.
 
-The samples of file number N, as listed on standard output after its rate and channels, are N.planes and N.mean: raw float32.
+usage: reference.py OUT CORPUS
+
+Line N of the output gives a file's rate, channels and path. OUT/N.planes and OUT/N.mean hold its samples as float32.
 """
 
 import sys
@@ -11,7 +13,11 @@ import soundfile
 
 INTEGERS = ["PCM_U8", "PCM_16", "PCM_24", "PCM_32"]
 KINDS = [
-    *[(form, subtype, "FILE") for form in ("WAV", "WAVEX", "RF64") for subtype in [*INTEGERS, "FLOAT", "DOUBLE", "ULAW", "ALAW"]],
+    *[
+        (form, subtype, "FILE")
+        for form in ("WAV", "WAVEX", "RF64")
+        for subtype in [*INTEGERS, "FLOAT", "DOUBLE", "ULAW", "ALAW"]
+    ],
     *[("WAV", subtype, "BIG") for subtype in [*INTEGERS, "FLOAT", "DOUBLE", "ULAW"]],
     *[("FLAC", subtype, "FILE") for subtype in ("PCM_S8", "PCM_16", "PCM_24")],
 ]
@@ -27,7 +33,9 @@ OTHERS = {
 
 def main(out: Path, corpus: Path) -> None:
     random = np.random.default_rng(0)
-    tone = 0.9 * np.sin(np.arange(4099)[:, None] * [0.01, 0.011, 0.3, 1, 2, 3, 0.5]) + random.uniform(-0.1, 0.1, (4099, 7))
+    tone = 0.9 * np.sin(np.arange(4099)[:, None] * [0.01, 0.011, 0.3, 1, 2, 3, 0.5]) + random.uniform(
+        -0.1, 0.1, (4099, 7)
+    )
     for form, subtype, endian in KINDS:
         for channels in (1, 2, 7):
             path = out / f"{form}-{subtype}-{endian}-{channels}.{'flac' if form == 'FLAC' else 'wav'}"
