@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ func readObjects(text io.Reader, bindings []Binding) error {
 			names, values = append(names, name.Str), append(values, value)
 			return true
 		})
+		if err := checkWholeClip(names, values, bindings); err != nil {
+			return &LineError{line, err}
+		}
 		for _, binding := range bindings {
 			if place := binding.find(names); place >= 0 {
 				err = binding.put(names[place], cellOf(values[place], line))
@@ -47,6 +51,17 @@ func readObjects(text io.Reader, bindings []Binding) error {
 			}
 		}
 	}
+}
+
+// checkWholeClip refuses a row of NeMo's that stands for a part of a recording, unless the pipeline reads where the part begins.
+func checkWholeClip(names []string, values []gjson.Result, bindings []Binding) error {
+	at := slices.Index(names, "offset")
+	if at < 0 || values[at].Float() == 0 || !slices.Contains(names, "audio_filepath") ||
+		slices.ContainsFunc(bindings, func(b Binding) bool { return b.find(names) == at }) {
+		return nil
+	}
+	return fmt.Errorf("the clip has the offset %s, but files are read whole; cut the recordings into clips, "+
+		"or declare offset: {dtype: float32} under fields and cut them yourself", values[at].Raw)
 }
 
 func cellOf(value gjson.Result, line int) cell {
