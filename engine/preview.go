@@ -13,10 +13,15 @@ import (
 const maxPreviewed = 256
 
 // Preview draws the first samples of the first epoch as a contact sheet, with normalizing undone
-// and with their labels, boxes, masks and keypoints.
+// and with their labels, boxes, masks and keypoints. Audio is drawn as a waveform, a spectrogram as a heat map,
+// and any other array with two or more axes as its middle slice.
 func (p *Pipeline) Preview(ctx context.Context, count int, options ...Option) (_ image.Image, err error) {
 	if count < 1 || count > maxPreviewed {
 		return nil, fault.Errorf(InvalidPipeline, "a preview shows 1 to %d samples, not %d", maxPreviewed, count)
+	}
+	if !slices.ContainsFunc(p.plan.Outputs, preview.Drawable) {
+		return nil, fault.Errorf(InvalidPipeline, "the pipeline has no output that can be drawn: no image, audio, spectrogram or array "+
+			"with two or more axes; stoker run --max-batches 1 --out DIR writes its numbers")
 	}
 	batchSize := 1 // so that images of different sizes can be seen too
 	if len(p.plan.BatchSteps) > 0 {
@@ -37,8 +42,8 @@ func (p *Pipeline) Preview(ctx context.Context, count int, options ...Option) (_
 			break
 		}
 	}
-	if len(samples) == 0 || len(samples[0]) == 0 {
-		return nil, fault.Errorf(InvalidPipeline, "the pipeline has no output that can be drawn")
+	if len(samples) == 0 {
+		return nil, fault.Errorf(InvalidPipeline, "the pipeline gives no sample to draw")
 	}
 	return preview.Sheet(samples[:min(count, len(samples))]), nil
 }

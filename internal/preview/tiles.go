@@ -33,6 +33,8 @@ type Row struct {
 type Tile struct {
 	picture *image.RGBA
 	caption string
+	// note is written over the picture's corner.
+	note string
 	// marks are drawn after scaling, so that they stay thin and legible.
 	boxes  []markedBox
 	points [][2]float32
@@ -70,31 +72,64 @@ func (p part) at(i int) float64 {
 		return float64(tensor.View[uint16](p.data)[i])
 	case tensor.Int64:
 		return float64(tensor.View[int64](p.data)[i])
+	case tensor.Float64:
+		return tensor.View[float64](p.data)[i]
+	case tensor.Int8:
+		return float64(int8(p.data[i]))
+	case tensor.Int16:
+		return float64(tensor.View[int16](p.data)[i])
+	case tensor.Int32:
+		return float64(tensor.View[int32](p.data)[i])
+	case tensor.Uint32:
+		return float64(tensor.View[uint32](p.data)[i])
 	default:
 		return float64(p.data[i])
 	}
 }
 
-// Tiles draws each view of each image of the sample, with what lies on it. A mask that lies on none is drawn alone.
+// Tiles draws each view of each output that can be drawn.
 func (r Row) Tiles() (tiles []Tile) {
 	for i, output := range r.Outputs {
-		if output.Store == nil || output.Owner != nil {
+		if !Drawable(output) {
 			continue
 		}
-		for view, value := range output.Parts {
-			tile := Tile{picture: picture(r.part(i, view), value), caption: output.Name}
-			for j, other := range r.Outputs {
-				if other.Owner == output.Parts[0] || j == i && value.Kind == tensor.MaskKind {
-					r.annotate(&tile, j, view)
-				}
+		for view := range output.Parts {
+			var tile Tile
+			switch {
+			case output.Store != nil:
+				tile = r.imageTile(i, view)
+			case output.Kind == tensor.AudioKind:
+				tile = waveform(r.grid(i, view))
+			case isSpectrogram(output.Parts[view]):
+				tile = heatMap(r.grid(i, view))
+			default:
+				tile = crossSection(r.grid(i, view))
 			}
-			if len(tiles) == 0 {
+			if tile.caption = output.Name; len(tiles) == 0 {
 				tile.caption = r.caption()
 			}
 			tiles = append(tiles, tile)
 		}
 	}
 	return tiles
+}
+
+// Drawable reports whether an output gets tiles of its own: an image, a mask that lies on none, audio, or an array with two or more axes.
+func Drawable(output plan.Output) bool {
+	isArray := output.Kind == tensor.TensorKind && output.Per == "" && len(output.Parts[0].Shape) >= 2
+	return output.Owner == nil && output.Measured == nil && (output.Store != nil || output.Kind == tensor.AudioKind || isArray)
+}
+
+// imageTile draws an image with what lies on it.
+func (r Row) imageTile(output, view int) Tile {
+	parts := r.Outputs[output].Parts
+	tile := Tile{picture: picture(r.part(output, view), parts[view])}
+	for j, other := range r.Outputs {
+		if other.Owner == parts[0] || j == output && parts[view].Kind == tensor.MaskKind {
+			r.annotate(&tile, j, view)
+		}
+	}
+	return tile
 }
 
 // picture undoes normalize.
