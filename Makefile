@@ -4,7 +4,7 @@ tools := $(abspath $(STOKER_TOOLS))
 # go-nvml binds functions that its own header deprecates.
 export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 
-.PHONY: build wheel test lint generate bench bench-containers gpu-check
+.PHONY: build wheel test lint generate bench bench-containers bench-speech bench-tokens gpu-check
 
 # Needs only Go.
 build:
@@ -54,6 +54,17 @@ bench-containers: build
 	$(if $(DATA),,$(error name an image folder: make bench-containers DATA=dir))
 	scripts/install-tools "$(tools)" ref formats
 	"$(tools)/ref/bin/python" -m bench.containers "$(DATA)" --tools "$(tools)" $(call option,rounds,$(ROUNDS))
+
+# make bench-speech DATA=dir [WORK=flac,wav,short,flac44,wav44] [ROUNDS=n]
+bench-speech: build
+	$(if $(DATA),,$(error name a folder of speech like LibriSpeech: make bench-speech DATA=dir))
+	scripts/install-tools "$(tools)" ref formats dali
+	"$(tools)/ref/bin/python" -m bench.speech "$(DATA)" --tools "$(tools)" $(call option,work,$(WORK)) $(call option,rounds,$(ROUNDS))
+
+# make bench-tokens [ROUNDS=n]
+bench-tokens: build
+	scripts/install-tools "$(tools)" ref
+	"$(tools)/ref/bin/python" -m bench.tokens $(call option,rounds,$(ROUNDS))
 
 gpu-check:
 	scripts/gpu-bundle $(DATA)

@@ -26,10 +26,14 @@ class Peer:
     module: str
 
     def measure(self, tools: Path, recipe: Recipe, folder: Path) -> Measurement:
+        return Measurement(self.ask(tools, recipe.value, folder))
+
+    def ask(self, tools: Path, *arguments: str | Path) -> float:
+        """Runs the module, and returns the first number that it prints."""
         python = tools / self.environment / "bin" / "python"
         with tempfile.TemporaryFile("w+") as log:
             with subprocess.Popen(
-                [python, "-m", self.module, recipe.value, folder],
+                [python, "-m", self.module, *arguments],
                 cwd=Path(__file__).parent.parent,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -45,7 +49,7 @@ class Peer:
             if not answer:
                 log.seek(0)
                 raise SystemExit(f"{log.read()}\nbench: {self.name} failed")
-        return Measurement(float(answer))
+        return float(answer)
 
 
 DALI = Peer("DALI", "dali", "bench.dali_peer")
