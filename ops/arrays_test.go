@@ -123,6 +123,25 @@ outputs: [image, depth]`
 	wantSpelt(t, "another size", spelt(t, root, fmt.Sprintf(pipeline, "b.csv")), "bad_sample: ...depth is [7, 5] and image is [5, 7], so they would not stay in line...")
 }
 
+func TestImagesKeepTheirLimits(t *testing.T) {
+	for step, want := range map[string]string{
+		"{op: center_crop, size: [2, 2, 2]}":  "an image cannot be cropped to [2 2 2]",
+		"{op: random_crop, size: [-1, 2]}":    "an image cannot be cropped to [-1 2]",
+		"{op: pad, padding: [1, 2, 3]}":       "no depth to pad",
+		"{op: pad, padding: 1, fill: 0.5}":    "cannot be filled with 0.5",
+		"{op: flip, p: 1, axis: 0}":           "axis is for arrays",
+		"{op: normalize, std: 58}":            "divide levels by 255",
+		"{op: normalize, mean: [0, 0]}":       "2 values are given for 3 channels",
+		"{op: normalize, standardize: 0}":     "standardize is for arrays",
+		"{op: normalize}, {op: normalize}":    "has been normalized",
+		"{op: flip, p: 1, in: masks}":         "mask for each of boxes",
+		`{op: slice, index: "1:", in: label}`: "has a row for each of boxes",
+	} {
+		const source = "source: {op: coco, images: ., annotations: a.json}\noutputs: [image]\n"
+		wantSpelt(t, step, spelt(t, t.TempDir(), source+"graph: [{op: decode_image}, "+step+"]"), "invalid_pipeline: ..."+want+"...")
+	}
+}
+
 func TestArrayMistakes(t *testing.T) {
 	root := folderOf(t, "a_x.npy", npyOf("2, 3", []float32{0, 1, 2, 3, 4, 0.5}...), "a_y.npy", npyOf("3, 2", counting[uint8](6)...), "a_z.npy", npyOf[uint8]("2, 0"))
 	for steps, want := range map[string]string{

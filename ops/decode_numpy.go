@@ -22,7 +22,13 @@ type decodeNumpy struct{ Declaration }
 
 func (o *decodeNumpy) Infer(Field) (Field, error) { return o.field(), nil }
 
-func (o *decodeNumpy) Apply(in, out *Array, _ *Random) error { return o.decode(in.Data, out) }
+func (o *decodeNumpy) Apply(in, out *Array, _ *Random) error {
+	stored, err := npy.Parse(in.Data)
+	if err != nil {
+		return err
+	}
+	return o.convert(stored, out)
+}
 
 // Declaration is the parameters that say what an .npy file becomes.
 type Declaration struct {
@@ -67,11 +73,7 @@ func explainConversion(err error, stored npy.Type, shape tensor.Shape) error {
 	return err
 }
 
-func (d *Declaration) decode(file []byte, out *Array) error {
-	stored, err := npy.Parse(file)
-	if err != nil {
-		return err
-	}
+func (d *Declaration) convert(stored npy.Array, out *Array) error {
 	shape, err := d.fit(stored.Type, stored.Shape)
 	if err != nil {
 		return err

@@ -2,11 +2,11 @@ package ops
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/npy"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/standard"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -40,33 +40,22 @@ func (o *normalize) standardized(rank int) (from, to int) {
 	return from, to
 }
 
-func (o *normalize) Apply(in, out *Array, _ *Random) error {
-	err := castArray(in, out, tensor.Float32)
-	if err != nil {
+func (o *normalize) Apply(in, out *Array, _ *Random) (err error) {
+	if channels := o.channels(); channels > 1 && in.Shape[o.channelAxis(in.Shape)] != channels {
+		return BadSample("the array is %v, but mean and std are for %d channels", in.Shape, channels)
+	}
+	if in.DType == tensor.Float32 {
+		out.Reset(tensor.Float32, in.Shape...)
+		out.Rate = in.Rate
+	} else if in, err = out, castArray(in, out, tensor.Float32); err != nil {
 		return err
 	}
-	switch values, channels := Elements[float32](out), o.channels(); {
-	case len(values) == 0:
+	switch dst, src := Elements[float32](out), Elements[float32](in); {
+	case len(src) == 0:
 	case o.Standardize != nil:
-		from, to := o.standardized(len(in.Shape))
-		stride := in.Shape[to:].Elements()
-		for block := range slices.Chunk(values, in.Shape[from:].Elements()) {
-			for first := range stride {
-				mean, std := moments(block[first:], stride, o.Epsilon)
-				shiftAndScale(block[first:], stride, mean, std)
-			}
-		}
-	case channels > 1 && in.Shape[o.channelAxis(in.Shape)] != channels:
-		return BadSample("the array is %v, but mean and std are for %d channels", in.Shape, channels)
+		o.standardize(dst, src, in.Shape)
 	default:
-		for channel := range channels {
-			mean, std := o.ofChannel(channel)
-			if size := len(values) / channels; o.Layout == primitive.HWC {
-				shiftAndScale(values[channel:], channels, mean, std)
-			} else {
-				shiftAndScale(values[channel*size:][:size], 1, mean, std)
-			}
-		}
+		o.scaleChannels(dst, src)
 	}
 	if o.DType != tensor.Float32 {
 		out.DType = o.DType
@@ -75,24 +64,25 @@ func (o *normalize) Apply(in, out *Array, _ *Random) error {
 	return err
 }
 
-// moments gives the mean and the standard deviation of every stride-th value. That of equal values is taken as 1.
-func moments(values []float32, stride int, epsilon float64) (mean, std float32) {
-	// Measuring from the first value keeps a large offset from cancelling the variance's digits.
-	origin, count := float64(values[0]), float64((len(values)+stride-1)/stride)
-	var sum, squares float64
-	for i := 0; i < len(values); i += stride {
-		distance := float64(values[i]) - origin
-		sum, squares = sum+distance, squares+float64(distance*distance)
+func (o *normalize) standardize(dst, src []float32, shape tensor.Shape) {
+	from, to := o.standardized(len(shape))
+	block, stride := shape[from:].Elements(), shape[to:].Elements()
+	for end := block; end <= len(src); end += block {
+		for first := end - block; first < end-block+stride; first++ {
+			mean, std := standard.Moments(src[first:end], stride, o.Epsilon)
+			standard.Scale(dst[first:end], src[first:end], stride, mean, std)
+		}
 	}
-	offset := sum / count
-	if std = float32(math.Sqrt(max(squares/count-float64(offset*offset), 0) + epsilon)); std == 0 {
-		std = 1
-	}
-	return float32(origin + offset), std
 }
 
-func shiftAndScale(values []float32, stride int, mean, std float32) {
-	for i := 0; i < len(values); i += stride {
-		values[i] = (values[i] - mean) / std
+func (o *normalize) scaleChannels(dst, src []float32) {
+	size := len(src) / o.channels()
+	for channel := range o.channels() {
+		first, end, stride := channel*size, (channel+1)*size, 1
+		if o.Layout == primitive.HWC {
+			first, end, stride = channel, len(src), o.channels()
+		}
+		mean, std := o.ofChannel(channel)
+		standard.Scale(dst[first:end], src[first:end], stride, mean, std)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stoker-ml/stoker/internal/diag"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
+	"github.com/stoker-ml/stoker/internal/npy"
 )
 
 // openFiles opens a dataset of one file for each field of each sample.
@@ -42,17 +43,30 @@ var spareArrays = sync.Pool{New: func() any { return new(Array) }}
 // decoding turns a reader of files into one of their arrays.
 func (f *arrayField) decoding(read fieldReader, list *files.Index) fieldReader {
 	return func(index int, into *Array) error {
-		file := spareArrays.Get().(*Array)
-		defer spareArrays.Put(file)
-		err := read(index, file)
+		err := read(index, into)
 		if err == nil {
-			err = f.decode(file.Data, into)
+			err = f.decodeInPlace(into)
 		}
 		if bad, isBad := errors.AsType[*fault.SampleError](err); isBad {
 			return bad.Class.Errorf("%s, in %s: %s", f.Name, list.Key(index), bad.Detail)
 		}
 		return err
 	}
+}
+
+// decodeInPlace spares a large volume a second buffer.
+func (f *arrayField) decodeInPlace(array *Array) error {
+	stored, err := npy.Parse(array.Data)
+	if err != nil {
+		return err
+	}
+	if f.DType.Size() > stored.Size {
+		spare := spareArrays.Get().(*Array)
+		defer spareArrays.Put(spare)
+		spare.Data = append(spare.Data[:0], stored.Data...)
+		stored.Data = spare.Data
+	}
+	return f.convert(stored, array)
 }
 
 // labelByFolder takes the folder that a sample's name begins with for its class. If no name has one, there is one class.

@@ -20,6 +20,7 @@ func TestNumpyFiles(t *testing.T) {
 		"stray/a.npy", npyOf[uint8]("", 1), "stray/cat/a.npy", npyOf[uint8]("", 1),
 		"pairs/10.npy", npyOf[uint8]("", 1), "pairs/10_y.npy", npyOf[uint8]("1,", 7), "pairs/1.npy", npyOf[uint8]("", 2), "pairs/1_y.npy", npyOf[uint8]("", 8),
 		"sides/images/a.npy", npyOf[uint8]("", 1), "sides/masks/a.npy", npyOf[uint8]("", 2), "sides/odd/b.npy", npyOf[uint8]("", 2),
+		"long/narrow.npy", npyOf("200,", counting[uint8](200)...), "long/wide.npy", npyOf("200,", counting[float64](200)...),
 		"huge/a.npy", npyOf[float32]("1000000, 1000000", 1),
 	)
 	for source, want := range map[string]string{
@@ -29,6 +30,7 @@ func TestNumpyFiles(t *testing.T) {
 		"classes, fields: {x: {dtype: float32}}":                                      "bad_sample: ...x, in dog/1.npy: a sample is float64 [2], but the pipeline declares float32 []; write shape: [2]...",
 		"classes, fields: {x: {dtype: uint8, shape: -1}}":                             "bad_sample: ...a sample is int8 [1], and uint8 cannot hold -3...",
 		"classes, fields: {x: {shape: -1}}":                                           "invalid_pipeline: ...needs a dtype...",
+		"long, fields: {x: {dtype: float32, shape: 200}}":                             fmt.Sprintf("[.]\nnarrow.npy %v [0]\nwide.npy %[1]v [0]", counting[int64](200)),
 		"stray, fields: {x: {dtype: uint8}}":                                          `bad_sample: "a.npy"...outside the class folders...`,
 		"huge, fields: {x: {dtype: float32, shape: [-1, -1]}}":                        "bad_sample: ...only 4 bytes follow...",
 		`pairs, fields: {x: {dtype: uint8}, label: "*_y.npy"}`:                        "[]\n1.npy [2] [8]\n10.npy [1] [7]",

@@ -28,7 +28,7 @@ type tokens struct {
 	Length      int           `param:"length" required:"true" decides:"true" min:"1" max:"16777216" doc:"the number of tokens in a window"`
 	Stride      int           `param:"stride" default:"auto" decides:"true" min:"1" doc:"the distance between the starts of windows; by default length"`
 	OutputDType tensor.DType  `param:"output_dtype" default:"int64" decides:"true" enum:"int32,int64" doc:"the type of input and target"`
-	VocabSize   int           `param:"vocab_size" default:"auto" min:"1" doc:"a window with a token that is not below this is a bad sample; by default any token is allowed"`
+	VocabSize   int           `param:"vocab_size" min:"1" doc:"a window with a token that is not below this is a bad sample; by default any token is allowed"`
 	CheckDType  bool          `param:"check_dtype" default:"true" doc:"refuse a bare file whose beginning looks like another dtype, or like no tokens at all"`
 }
 

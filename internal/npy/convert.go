@@ -15,7 +15,7 @@ import (
 )
 
 // Append appends the numbers in row-major order, as dtype. Numbers are rounded to the nearest float, but one that
-// an integer or a bool cannot hold exactly is a bad sample. Data may be where they are appended, unless dtype is wider.
+// an integer or a bool cannot hold exactly is a bad sample. Unless dtype is wider, Data may lie in the room after out.
 func (a Array) Append(out []byte, dtype tensor.DType) ([]byte, error) {
 	size := len(a.Data) / a.Size * dtype.Size()
 	out = slices.Grow(out, size)[:len(out)+size]
