@@ -59,6 +59,16 @@ def test_torch_gets_every_type(dtype):
     assert (batch["label"].dtype, batch["valid"].dtype, type(batch["key"])) == (torch.int64, torch.bool, list)
 
 
+@pytest.mark.parametrize("convert", CONSUMERS.values(), ids=CONSUMERS)
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "uint16", "uint32", "float64"])
+def test_arrays_keep_their_type(tmp_path, dtype, convert):
+    rows = np.arange(-6, 6).reshape(4, 3).astype(dtype)
+    np.save(tmp_path / "x.npy", rows)
+    source = {"op": "numpy", "root": tmp_path, "rows": True, "fields": {"x": {"dtype": dtype, "shape": [3]}}}
+    with stoker.Loader({"source": source, "outputs": ["x"], "device": "cpu"}) as loader:
+        np.testing.assert_array_equal(convert(next(iter(loader))["x"]), rows, strict=True)
+
+
 def test_copies_are_made_only_when_asked_for():
     tensor = first_image()
     for copy in np.array(tensor), np.from_dlpack(tensor, copy=True), np.asarray(tensor, np.float64):
