@@ -21,7 +21,7 @@ func otherSources(t *testing.T) tree {
 	files := tree{}
 	for prefix, folder := range map[string]string{
 		"coco": "coco/dali-pixelwise", "parquet": "parquet/hf-fsdd-audio", "records": "tfrecord/go-tfdata",
-		"gzip": "tfrecord/tensorflow-recorder", "tar": "webdataset/webdataset",
+		"gzip": "tfrecord/tensorflow-recorder", "tar": "webdataset/webdataset", "arrays": "npy/npyio",
 	} {
 		for name, data := range readTree(t, testenv.Corpus(t, folder)) {
 			files[prefix+"/"+name] = data
@@ -49,6 +49,8 @@ func compareOtherSources(t *testing.T, local, remote string) {
 	}{
 		{"{op: coco, images: ROOT/coco/images, annotations: ROOT/coco/instances.json}" + annotated, []string{"image", "boxes", "masks"}, false},
 		{"{op: paired_folders, images: ROOT/pairs/images, masks: ROOT/pairs/masks}" + masked, []string{"image", "mask"}, true},
+		{"{op: numpy, root: ROOT/arrays, fields: {c: {from: '*2x3_corder.npy', dtype: float32, shape: [2, 3]}, f: {from: '*2x3_forder.npy', dtype: int64, shape: [2, 3]}}}",
+			[]string{"c", "f"}, true},
 		{"{op: parquet, files: ROOT/parquet/test-00000-of-00001.parquet, fields: {data: {from: audio, kind: text}, label: label}}", []string{"data", "label"}, false},
 		{"{op: tfrecord, files: ROOT/records/tf-train-medium.record, fields: {data: {from: image_raw, kind: text}, label: label}}", []string{"data", "label"}, false},
 		{"{op: tfrecord, files: ROOT/gzip/validation-00000-of-00001.tfrecord.gz, fields: {data: {from: image, kind: text}}}", []string{"data"}, false},
