@@ -97,5 +97,5 @@ func crossSection(whole grid) Tile {
 		}
 		img.Pix[4*i+3] = 255
 	}
-	return Tile{picture: img, note: fmt.Sprintf("%v %.3g to %.3g", whole.shape, low, high)}
+	return Tile{picture: img, note: fmt.Sprintf("%v %.4g to %.4g", whole.shape, low, high)}
 }

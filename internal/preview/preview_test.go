@@ -15,10 +15,10 @@ import (
 	"github.com/stoker-ml/stoker/engine"
 )
 
-// Where the first tile's picture lies on a sheet, and where a sound's begins below its note.
+// Where the first tile's picture lies on a sheet, and where it begins if it has a note.
 const (
 	left, top, side = 6, 6, 224
-	soundTop        = top + 15
+	belowNote       = top + 15
 )
 
 func sheetOf(t *testing.T, folder, text string) (*image.RGBA, error) {
@@ -63,9 +63,9 @@ func soundSheet(t *testing.T, steps string) *image.RGBA {
 
 // brightRows lists the rows of a column of the first tile whose green is above a level, as shares of the way up.
 func brightRows(sheet *image.RGBA, x int, green uint8) (shares []float64) {
-	for y := soundTop; y < top+side; y++ {
+	for y := belowNote; y < top+side; y++ {
 		if sheet.RGBAAt(left+x, y).G > green {
-			shares = append(shares, float64(top+side-y)/(top+side-soundTop))
+			shares = append(shares, float64(top+side-y)/(top+side-belowNote))
 		}
 	}
 	return shares
@@ -117,9 +117,10 @@ func TestVolumeShowsItsMiddleSlice(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	const scale = (top + side - belowNote) / 8
 	for i := range 64 {
 		y, x := i/8, i%8
-		if got := sheet.RGBAAt(left+x*side/8+20, top+y*side/8+20).R; (got == 0) != (x == y) || got%255 != 0 {
+		if got := sheet.RGBAAt(left+x*scale, belowNote+y*scale).R; (got == 0) != (x == y) || got%255 != 0 {
 			t.Errorf("row %d, column %d is drawn as %d", y, x, got)
 		}
 	}

@@ -39,8 +39,12 @@ func Sheet(samples [][]Tile) *image.RGBA {
 }
 
 func (t *Tile) drawOn(cell *image.RGBA) {
-	size, corner := t.picture.Rect.Size(), cell.Rect.Min
-	scale, scaler := side/float64(max(size.X, size.Y)), draw.Scaler(draw.CatmullRom)
+	size, corner, height := t.picture.Rect.Size(), cell.Rect.Min, float64(side)
+	if t.note != "" {
+		write(cell, corner, t.note, ink)
+		corner.Y, height = corner.Y+lineHeight, height-lineHeight
+	}
+	scale, scaler := min(side/float64(size.X), height/float64(size.Y)), draw.Scaler(draw.CatmullRom)
 	if scale >= 1 {
 		scale, scaler = math.Floor(scale), draw.NearestNeighbor // enlarging should not hide what small images lack
 	}
@@ -56,24 +60,18 @@ func (t *Tile) drawOn(cell *image.RGBA) {
 		} {
 			fill(cell, edge, box.colour)
 		}
-		tag(cell, r.Min, box.name, color.Black, box.colour)
+		fill(cell, image.Rect(0, 0, font.MeasureString(basicfont.Face7x13, box.name).Ceil(), lineHeight-1).Add(r.Min), box.colour)
+		write(cell, r.Min, box.name, color.Black)
 	}
 	for _, point := range t.points {
 		fill(cell, image.Rect(-2, -2, 3, 3).Add(place(point[0], point[1])), paper)
 		fill(cell, image.Rect(-1, -1, 2, 2).Add(place(point[0], point[1])), ink)
 	}
-	tag(cell, corner, t.note, ink, paper)
-	write(cell, corner.Add(image.Pt(0, side+1)), t.caption, ink)
+	write(cell, cell.Rect.Min.Add(image.Pt(0, side+1)), t.caption, ink)
 }
 
 func fill(img *image.RGBA, area image.Rectangle, colour color.Color) {
 	draw.Draw(img, area, image.NewUniform(colour), image.Point{}, draw.Src)
-}
-
-// tag writes on a background of its own.
-func tag(img *image.RGBA, corner image.Point, text string, colour, background color.Color) {
-	fill(img, image.Rect(0, 0, font.MeasureString(basicfont.Face7x13, text).Ceil(), lineHeight-1).Add(corner), background)
-	write(img, corner, text, colour)
 }
 
 func write(img *image.RGBA, corner image.Point, text string, colour color.Color) {

@@ -24,7 +24,7 @@ func isSpectrogram(tensor *plan.Value) bool {
 	return tensor.Rate > 0 || tensor.Role == plan.Analyzed || slices.ContainsFunc(tensor.Choices, isSpectrogram)
 }
 
-// inLanes draws a sound's first channels one below the other, under the line of the note. One channel has that many axes.
+// inLanes draws a sound's first channels one below the other. One channel has that many axes.
 func inLanes(g grid, axes int, draw func(lane *image.RGBA, channel grid)) *image.RGBA {
 	channels := []grid{g}
 	for len(channels[0].shape) > axes {
@@ -36,10 +36,10 @@ func inLanes(g grid, axes int, draw func(lane *image.RGBA, channel grid)) *image
 		}
 		channels = inner
 	}
-	img, height := image.NewRGBA(image.Rect(0, 0, side, side)), (side-lineHeight+1)/len(channels)
+	img, height := image.NewRGBA(image.Rect(0, 0, side, side-lineHeight)), (side-lineHeight+1)/len(channels)
 	fill(img, img.Rect, paper)
 	for i, channel := range channels {
-		draw(img.SubImage(image.Rect(0, 0, side, height-1).Add(image.Pt(0, lineHeight+i*height))).(*image.RGBA), channel)
+		draw(img.SubImage(image.Rect(0, 0, side, height-1).Add(image.Pt(0, i*height))).(*image.RGBA), channel)
 	}
 	return img
 }

@@ -33,7 +33,7 @@ type Row struct {
 type Tile struct {
 	picture *image.RGBA
 	caption string
-	// note is written over the picture's corner.
+	// note is written above the picture.
 	note string
 	// marks are drawn after scaling, so that they stay thin and legible.
 	boxes  []markedBox
