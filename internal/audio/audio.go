@@ -74,6 +74,9 @@ func Duration(head []byte, fileSize int64) (seconds float64, ok bool) {
 	return float64(h.length) / float64(h.rate), true
 }
 
+// HasLibFLAC reports whether FLAC is decoded by the system's library.
+func HasLibFLAC() bool { return nativeFLAC() != nil }
+
 type format struct {
 	name    string
 	measure func(head []byte, fileSize int64) (header, error)

@@ -19,6 +19,12 @@ var fastestWebP = sync.OnceValue(func() webpDecoder {
 	return decodeWebPInGo
 })
 
+// HasLibwebp reports whether lossy WebP is decoded by the system's library.
+func HasLibwebp() bool {
+	_, err := loadLibwebp()
+	return err == nil
+}
+
 func loadLibwebp() (webpDecoder, error) {
 	library, err := purego.Dlopen("libwebp.so.7", purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {

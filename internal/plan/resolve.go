@@ -193,6 +193,10 @@ func (s *scope) wiring(step config.Step) (in, out []*yaml.Node) {
 		if in = implied(s.defaultInputs(step.Spec)...); step.Spec.In != "" {
 			in = implied(step.Spec.In)
 		}
+		// A source may name a file after what it holds, as in fields: {audio: flac}.
+		if own := s.named[step.Spec.Out]; s.named[step.Spec.In] == nil && own != nil && own.Kind == tensor.BytesKind {
+			in = implied(step.Spec.Out)
+		}
 	}
 	if out == nil {
 		if out = in; step.Spec.Out != "" {

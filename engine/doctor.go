@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/stoker-ml/stoker/gpu"
+	"github.com/stoker-ml/stoker/internal/audio"
+	"github.com/stoker-ml/stoker/internal/codec"
 )
 
 // Finding is one result of Diagnose.
@@ -22,14 +24,14 @@ type Finding struct {
 	Failed bool
 }
 
-// Diagnose checks this machine: the CPU, the limits on this process, NVIDIA's driver and each visible GPU.
+// Diagnose checks this machine: the CPU, the limits on this process, the optional codecs, NVIDIA's driver and each visible GPU.
 func Diagnose() iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
 		driver, devices := examineDriver()
 		yieldAll := func(findings ...Finding) bool {
 			return !slices.ContainsFunc(findings, func(finding Finding) bool { return !yield(finding) })
 		}
-		more := yieldAll(examineCPU(), examineCores(), examineMemory(), driver)
+		more := yieldAll(examineCPU(), examineCores(), examineMemory(), examineLibraries(), driver)
 		for ordinal := 0; ordinal < devices && more; ordinal++ {
 			more = yieldAll(examineGPU(ordinal)...)
 		}
@@ -83,6 +85,11 @@ func examineMemory() Finding {
 		limit = humanize.IBytes(bytes) + " installed; " + limit
 	}
 	return Finding{Subject: "memory", Detail: limit}
+}
+
+func examineLibraries() Finding {
+	state := map[bool]string{true: "found", false: "not loaded, so a slower decoder stands in"}
+	return Finding{Subject: "codecs", Detail: fmt.Sprintf("libwebp %s; libFLAC %s", state[codec.HasLibwebp()], state[audio.HasLibFLAC()])}
 }
 
 func examineGPU(ordinal int) []Finding {
