@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
@@ -25,7 +26,7 @@ type Samples interface {
 // From reads the caller's samples in place of the pipeline's source, whose fields and sampling keys still apply.
 func From(samples Samples) Option {
 	return func(s *setup) error {
-		s.openDataset = func(context.Context) (ops.Dataset, error) {
+		s.openDataset = func(context.Context) (contract.Dataset, error) {
 			if samples == nil || samples.Len() < 1 {
 				return nil, fault.Errorf(SourceUnavailable, "engine.From was given no samples")
 			}
@@ -38,7 +39,7 @@ func From(samples Samples) Option {
 // external makes a dataset of the caller's samples.
 type external struct {
 	Samples
-	fields []ops.NamedField
+	fields []contract.NamedField
 }
 
 func (external) Classes() []string { return nil }

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Sample holds the fields of one sample of a stream, with the types that Samples allows.
@@ -27,7 +27,7 @@ func FromStream(stream func(ctx context.Context, epoch int) iter.Seq2[Sample, er
 		}
 		settings := &s.plan.Settings
 		settings.Shard, settings.SeekIndex = false, false
-		s.openDataset = func(context.Context) (ops.Dataset, error) {
+		s.openDataset = func(context.Context) (contract.Dataset, error) {
 			if sampling := s.plan.Sampling; !sampling.IsPlain() || s.plan.Caches() || settings.Shard || settings.SeekIndex {
 				return nil, fault.Errorf(InvalidPipeline,
 					"a stream comes once, in its own order; remove cache, shard, seek_index, shuffle and the source's other sampling keys")

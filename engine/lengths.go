@@ -9,22 +9,22 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stoker-ml/stoker/internal/audio"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/npy"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // measurers is how many samples are read at once, which hides a network file system's delay.
 const measurers = 16
 
 // measure finds every sample's length, for group_by_length. A bad sample has none, and is reported when its turn comes.
-func (s *setup) measure(ctx context.Context, dataset ops.Dataset) ([]float32, error) {
+func (s *setup) measure(ctx context.Context, dataset contract.Dataset) ([]float32, error) {
 	lengths, field := make([]float32, dataset.Len()), s.plan.LengthField
-	measurer, isQuick := dataset.(ops.Measurer)
+	measurer, isQuick := dataset.(contract.Measurer)
 	isQuick = isQuick && field.Kind == tensor.BytesKind
 	announce := sync.OnceFunc(func() {
-		if _, isRemote := dataset.(ops.Fetcher); isRemote || !isQuick && field.Kind == tensor.BytesKind {
+		if _, isRemote := dataset.(contract.Fetcher); isRemote || !isQuick && field.Kind == tensor.BytesKind {
 			s.log.Info("reading every sample once, to group them by length", "field", field.Name)
 		}
 	})

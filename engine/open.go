@@ -8,10 +8,10 @@ import (
 	"io/fs"
 
 	"github.com/stoker-ml/stoker/executor"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/seekindex"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Open lists the data, picks the device and starts the workers. Ctx bounds only the opening.
@@ -47,14 +47,14 @@ func (s *setup) open(ctx context.Context) (*Loader, error) {
 	return loader, nil
 }
 
-func (s *setup) openSource(ctx context.Context) (ops.Dataset, error) {
+func (s *setup) openSource(ctx context.Context) (contract.Dataset, error) {
 	if s.openDataset != nil {
 		return s.openDataset(ctx)
 	}
 	return s.plan.Source.Open(ctx, s.log)
 }
 
-func (s *setup) load(dataset ops.Dataset, sampler *order.Sampler) (_ *Loader, err error) {
+func (s *setup) load(dataset contract.Dataset, sampler *order.Sampler) (_ *Loader, err error) {
 	config := executor.Config{Plan: s.plan, Dataset: dataset, Sampler: sampler, Watched: s.watched, Trace: s.trace}
 	if config.Schedule, err = s.schedule(config.Sampler.EpochSize()); err != nil {
 		return nil, err
@@ -73,18 +73,18 @@ func (s *setup) load(dataset ops.Dataset, sampler *order.Sampler) (_ *Loader, er
 	return loader, nil
 }
 
-func (s *setup) budget(dataset ops.Dataset, samplerMemory int64) (plan.Budget, error) {
+func (s *setup) budget(dataset contract.Dataset, samplerMemory int64) (plan.Budget, error) {
 	budget, err := s.plan.Budget(s.host(), dataset.Memory()+samplerMemory)
 	if _, blocked := dataset.(order.Blocked); blocked && err != nil {
 		return budget, fmt.Errorf("%w (the list includes the source's open blocks, which a lower interleave, shuffle_buffer or group_by_length shrinks)", err)
 	}
-	if _, fetches := dataset.(ops.Fetcher); fetches {
+	if _, fetches := dataset.(contract.Fetcher); fetches {
 		budget.SetAsideReadAhead()
 	}
 	return budget, err
 }
 
-func closeDataset(dataset ops.Dataset) error {
+func closeDataset(dataset contract.Dataset) error {
 	if closer, closes := dataset.(io.Closer); closes {
 		return closer.Close()
 	}
@@ -102,7 +102,7 @@ func (s *setup) schedule(epochSize int) (order.Schedule, error) {
 }
 
 // openStoredIndexes returns what a scan stored, or nil. The run is only slower without it.
-func (s *setup) openStoredIndexes(dataset ops.Dataset) *seekindex.Stored {
+func (s *setup) openStoredIndexes(dataset contract.Dataset) *seekindex.Stored {
 	path, err := seekindex.PathFor(dataset.Location())
 	if err != nil || !s.plan.Settings.SeekIndex {
 		return nil

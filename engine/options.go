@@ -10,13 +10,13 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/latest"
 	"github.com/stoker-ml/stoker/internal/launch"
 	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/plan"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Option changes how a pipeline is opened.
@@ -34,7 +34,7 @@ type setup struct {
 	// device is set if the choice has been made already.
 	device string
 	// openDataset is set if the caller supplies the samples, and streamed too if they are a stream.
-	openDataset func(context.Context) (ops.Dataset, error)
+	openDataset func(context.Context) (contract.Dataset, error)
 	streamed    *streamed
 
 	// pipeline and options are what this was made from.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/stoker-ml/stoker/executor"
 	"github.com/stoker-ml/stoker/internal/atomicfile"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/seekindex"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // ScanProgress is how far a scan has come.
@@ -46,7 +46,7 @@ func (s *setup) scan(ctx context.Context, visit func(ScanProgress, *SampleError)
 	if s.streamed != nil {
 		return progress, fault.Errorf(InvalidPipeline, "a stream cannot be scanned, since it has no list of samples")
 	}
-	if writer, writes := config.Dataset.(ops.IndexWriter); writes {
+	if writer, writes := config.Dataset.(contract.IndexWriter); writes {
 		if err = writer.WriteIndex(); err != nil {
 			return progress, err
 		}

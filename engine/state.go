@@ -9,10 +9,10 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/plan"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 const stateVersion = 1
@@ -45,13 +45,13 @@ type fingerprints struct {
 }
 
 // fingerprint leaves out the graph, which Set may change. Of a stream, nothing is known in advance.
-func (s *setup) fingerprint(dataset ops.Dataset, sampler *order.Sampler) fingerprints {
+func (s *setup) fingerprint(dataset contract.Dataset, sampler *order.Sampler) fingerprints {
 	if s.streamed != nil {
 		return fingerprints{Seed: s.plan.Settings.Seed}
 	}
 	keys, labels := xxh3.New(), xxh3.New()
 	var buffer []byte
-	summarizer, summarizes := dataset.(ops.Summarizer)
+	summarizer, summarizes := dataset.(contract.Summarizer)
 	for i := 0; i < dataset.Len(); {
 		samples, label := 0, uint64(0)
 		if summarizes {

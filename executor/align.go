@@ -1,14 +1,14 @@
 package executor
 
 import (
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/plan"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // checkAligned refuses an array that its step would move otherwise than the other fields that it lists.
 func (w *workspace) checkAligned(value *plan.Value) error {
-	aligner, aligns := value.Step.Operator.(ops.Aligner)
+	aligner, aligns := value.Step.Operator.(contract.Aligner)
 	if !aligns {
 		return nil
 	}

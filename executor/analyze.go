@@ -1,9 +1,9 @@
 package executor
 
 import (
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Like an image, a spectrogram is first described. Whoever needs its values makes them: a GPU, or else flatten.
@@ -19,7 +19,7 @@ func (w *workspace) analyze(value *plan.Value) error {
 		recipe.Begin(&input.array)
 	}
 	if earlier := len(recipe.Passes); w.applies(step) {
-		if err := step.Operator.(ops.Analyzer).Analyze(recipe, &w.random); err != nil {
+		if err := step.Operator.(contract.Analyzer).Analyze(recipe, &w.random); err != nil {
 			return err
 		}
 		for i := range recipe.Passes[earlier:] {

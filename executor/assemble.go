@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/jobs"
 	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // taskTime is how long a task should take. Cheaper samples are grouped, so that scheduling stays a small part of their cost.
@@ -24,7 +24,7 @@ type draft struct {
 	ctx  context.Context
 	step order.Step
 	// Dataset and sampleAt say what goes in each slot.
-	Dataset  ops.Dataset
+	Dataset  contract.Dataset
 	sampleAt func(slot int) sample
 	assembly plan.Assembly
 	canvas   canvasFunc

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/codec"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/plan"
@@ -37,7 +38,7 @@ func (w *workspace) describe(value *plan.Value) error {
 	case plan.Chosen:
 		choice := value.Choices[len(value.Choices)-1]
 		if w.applies(value.Step) {
-			choice = value.Choices[value.Step.Operator.(*ops.OneOf).Pick(&w.random)]
+			choice = value.Choices[value.Step.Operator.(contract.Chooser).Pick(&w.random)]
 		}
 		return w.inherit(value, choice)
 	}
@@ -55,7 +56,7 @@ func (w *workspace) runStep(value *plan.Value) (err error) {
 	switch operator := value.Step.Operator; value.Role {
 	case plan.Decoded:
 		var size image.Point
-		size, err = operator.(ops.Decoder).Open(&c.ownOrigin(value).decoder, input.array.Data)
+		size, err = operator.(contract.Decoder).Open(&c.ownOrigin(value).decoder, input.array.Data)
 		w.begin(value, size, nil)
 	case plan.Transformed:
 		return w.transform(value)
@@ -64,7 +65,7 @@ func (w *workspace) runStep(value *plan.Value) (err error) {
 		c.recipe.Converted()
 	case plan.Observed:
 		scene.Begin(&w.scene, &input.recipe)
-		operator.(ops.Observer).Observe(&w.scene, &c.array)
+		operator.(contract.Observer).Observe(&w.scene, &c.array)
 	case plan.Analyzed:
 		err = w.analyze(value)
 	case plan.Computed:

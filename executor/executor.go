@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/jobs"
 	"github.com/stoker-ml/stoker/internal/kernel"
@@ -20,13 +21,12 @@ import (
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/random"
 	"github.com/stoker-ml/stoker/internal/seekindex"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Config is everything that a run is made of. The executor closes none of it.
 type Config struct {
 	Plan     *plan.Plan
-	Dataset  ops.Dataset
+	Dataset  contract.Dataset
 	Sampler  *order.Sampler
 	Schedule order.Schedule
 	Backend  plan.Backend

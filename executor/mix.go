@@ -4,10 +4,10 @@ import (
 	"image"
 	"slices"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // batchKey keeps the random streams of batches apart from those of samples, whose indexes are not negative.
@@ -33,12 +33,12 @@ func (d *draft) drawMixes(valid []bool, outputs []tensor.Tensor) [][]primitive.M
 			if len(members) < 2 || random.Float() >= step.P {
 				continue
 			}
-			if choice, chooses := step.Operator.(*ops.OneOf); chooses {
+			if choice, chooses := step.Operator.(contract.Chooser); chooses {
 				run(step.Choices[choice.Pick(&random)])
 				continue
 			}
 			size, _ := imageSize(outputs[step.Image].Shape[1:], d.Plan.Outputs[step.Image].Store.Layout)
-			mix := step.Operator.(ops.Mixer).Mix(len(members), size, &random)
+			mix := step.Operator.(contract.Mixer).Mix(len(members), size, &random)
 			mix.Partners = spreadPartners(mix.Partners, members, len(valid))
 			if mixes[step.Image] = append(mixes[step.Image], mix); step.Labels >= 0 {
 				mixLabels(tensor.View[float32](outputs[step.Labels].Data), &mix)

@@ -6,14 +6,14 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Process makes one batch of a whole dataset, outside any stream. Each sample's draws are keyed by its input's bytes.
-func (e *Executor) Process(ctx context.Context, dataset ops.Dataset, inputs [][]byte) (*Batch, []tensor.Tensor, error) {
+func (e *Executor) Process(ctx context.Context, dataset contract.Dataset, inputs [][]byte) (*Batch, []tensor.Tensor, error) {
 	d := &draft{Executor: e, Dataset: dataset, ctx: ctx, step: order.Step{Slots: len(inputs), Samples: len(inputs)}}
 	d.sampleAt = func(slot int) sample {
 		return sample{dataset: dataset, index: slot, random: e.draws.Fork(int(xxh3.Hash(inputs[slot])))}

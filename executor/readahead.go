@@ -6,7 +6,7 @@ import (
 	"iter"
 
 	"github.com/stoker-ml/stoker/internal/advisor"
-	"github.com/stoker-ml/stoker/ops"
+	"github.com/stoker-ml/stoker/internal/contract"
 )
 
 const (
@@ -26,7 +26,7 @@ type fetch struct {
 // readAhead yields each job once its samples have been fetched, and meanwhile fetches those of the next.
 // It may end early if ctx does.
 func readAhead[Job any](ctx context.Context, e *Executor, room *gate, jobs iter.Seq[Job], indicesOf func(Job) []int) iter.Seq2[Job, *fetch] {
-	fetcher, fetches := e.Dataset.(ops.Fetcher)
+	fetcher, fetches := e.Dataset.(contract.Fetcher)
 	if !fetches {
 		return func(yield func(Job, *fetch) bool) {
 			nothing := &fetch{release: func() {}}
@@ -76,7 +76,7 @@ func (e *Executor) fetchWeight(indices []int) (bytes int64) {
 	return bytes
 }
 
-func (e *Executor) startFetch(ctx context.Context, fetcher ops.Fetcher, indices []int, makeRoom func()) *fetch {
+func (e *Executor) startFetch(ctx context.Context, fetcher contract.Fetcher, indices []int, makeRoom func()) *fetch {
 	f := &fetch{done: make(chan struct{}), release: makeRoom}
 	go func() {
 		defer close(f.done)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stoker-ml/stoker/internal/codec"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/jobs"
 	"github.com/stoker-ml/stoker/internal/kernel"
@@ -18,7 +19,6 @@ import (
 	"github.com/stoker-ml/stoker/internal/scene"
 	"github.com/stoker-ml/stoker/internal/spectral"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // workspace is one worker's memory, and the sample that it is carrying through the CPU stage.
@@ -52,7 +52,7 @@ type workspace struct {
 
 // sample is one appearance of one sample of a dataset.
 type sample struct {
-	dataset ops.Dataset
+	dataset contract.Dataset
 	index   int
 	// random is the root of its steps' streams.
 	random random.Stream

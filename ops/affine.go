@@ -17,27 +17,27 @@ func init() {
 }
 
 type affine struct {
-	Degrees   Spread    `param:"degrees" default:"0" len:"1,2" min:"-360" max:"360" doc:"the range of the clockwise angle; d means [-d, d]"`
+	Degrees   spread    `param:"degrees" default:"0" len:"1,2" min:"-360" max:"360" doc:"the range of the clockwise angle; d means [-d, d]"`
 	Translate []float64 `param:"translate" default:"0" len:"1,2" min:"0" max:"1" doc:"the largest shift, as shares of [width, height]"`
 	Scale     []float64 `param:"scale" default:"[1, 1]" len:"2" min:"0.01" max:"100" doc:"the range of the scale"`
-	Shear     Spread    `param:"shear" default:"0" len:"1,2,4" min:"-89" max:"89" doc:"the range of the shear along x in degrees, and then along y"`
-	Warped
+	Shear     spread    `param:"shear" default:"0" len:"1,2,4" min:"-89" max:"89" doc:"the range of the shear along x in degrees, and then along y"`
+	warpParams
 }
 
-// Spread is a parameter that is a range, or one number d that stands for [-d, d].
-type Spread []float64
+// spread is a parameter that is a range, or one number d that stands for [-d, d].
+type spread []float64
 
-func (s Spread) draw(random *Random) float64 {
+func (s spread) draw(random *Random) float64 {
 	if len(s) == 1 {
 		return random.Uniform(-s[0], s[0])
 	}
 	return random.Uniform(s[0], s[1])
 }
 
-// Warped is the parameters of the steps that turn an image.
-type Warped struct {
+// warpParams is the parameters of the steps that turn an image.
+type warpParams struct {
 	Filter primitive.Filter `param:"interpolation" default:"nearest" enum:"nearest,bilinear,bicubic" doc:"the filter, as in Pillow"`
-	Filled
+	fillParams
 }
 
 func (o *affine) Check() error {
@@ -48,8 +48,8 @@ func (o *affine) Infer(in Field) (Field, error) { return o.warps(in, sizeOf(in))
 
 func (o *affine) Describe(img *Image, random *Random) error {
 	size, angle := img.Size(), o.Degrees.draw(random)
-	shiftX := round(Spread{o.Translate[0] * float64(size.X)}.draw(random))
-	shiftY := round(Spread{o.Translate[len(o.Translate)-1] * float64(size.Y)}.draw(random))
+	shiftX := round(spread{o.Translate[0] * float64(size.X)}.draw(random))
+	shiftY := round(spread{o.Translate[len(o.Translate)-1] * float64(size.Y)}.draw(random))
 	scale, shearX, shearY := random.Uniform(o.Scale[0], o.Scale[1]), o.Shear.draw(random), 0.0
 	if len(o.Shear) == 4 {
 		shearY = o.Shear[2:].draw(random)

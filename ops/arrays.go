@@ -10,12 +10,6 @@ import (
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
-// Aligner is a geometric Function that keeps the fields of one step in line, if their shapes allow it.
-type Aligner interface {
-	// Aligns reports whether arrays of the two shapes are moved alike. An image counts as [height, width].
-	Aligns(a, b tensor.Shape) bool
-}
-
 var (
 	arrays             = []Kind{tensor.TensorKind, tensor.AudioKind}
 	picturesAndTensors = []Kind{tensor.ImageKind, tensor.MaskKind, tensor.TensorKind}

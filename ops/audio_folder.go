@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/params"
 )
@@ -20,8 +21,8 @@ type audioFolder struct {
 	classList
 }
 
-func (*audioFolder) Fields() []NamedField { return fileFields }
+func (*audioFolder) Fields() []contract.NamedField { return fileFields }
 
-func (o *audioFolder) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *audioFolder) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	return o.openFolder(ctx, string(o.Root), files.Audio, log)
 }

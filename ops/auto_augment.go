@@ -9,13 +9,13 @@ func init() {
 }
 
 type autoAugment struct {
-	Dataset string `param:"policy" default:"imagenet" enum:"imagenet,cifar10,svhn" doc:"the dataset that the pairs were learnt on"`
-	Policy
+	LearntOn string `param:"policy" default:"imagenet" enum:"imagenet,cifar10,svhn" doc:"the dataset that the pairs were learnt on"`
+	policyParams
 }
 
 func (o *autoAugment) Describe(img *Image, random *Random) error {
 	const bins = 10
-	pairs := learntPairs[o.Dataset]
+	pairs := learntPairs[o.LearntOn]
 	for _, step := range &pairs[random.IntN(len(pairs))] {
 		if random.Float() < step.p {
 			o.apply(img, step.change, usualMagnitudes.amount(step.change, magnitude{step.bin, bins}, img.Size(), random), random)

@@ -15,7 +15,7 @@ func init() {
 	})
 }
 
-type centerCrop struct{ Cropped }
+type centerCrop struct{ cropParams }
 
 var black = []int{0}
 

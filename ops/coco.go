@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/coco"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/params"
@@ -30,20 +31,20 @@ type cocoSource struct {
 }
 
 // Fields is in the order of the readers that Open lists.
-func (*cocoSource) Fields() []NamedField {
+func (*cocoSource) Fields() []contract.NamedField {
 	const some = tensor.Varies
-	return []NamedField{
-		{"data", Field{Kind: tensor.BytesKind}},
-		{"boxes", Field{Kind: tensor.BoxesKind, DType: tensor.Float32, Shape: tensor.Shape{some, 4}}},
-		{"label", Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{some}, Per: "boxes"}},
-		{"crowd", Field{Kind: tensor.TensorKind, DType: tensor.Bool, Shape: tensor.Shape{some}, Per: "boxes"}},
-		{"masks", Field{Kind: tensor.MaskKind, DType: tensor.Uint8, Shape: tensor.Shape{some, some, some}, Per: "boxes"}},
-		{"keypoints", Field{Kind: tensor.KeypointsKind, DType: tensor.Float32, Shape: tensor.Shape{some, some, 3}, Per: "boxes"}},
-		{"image_id", Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{}}},
+	return []contract.NamedField{
+		{Name: "data", Field: Field{Kind: tensor.BytesKind}},
+		{Name: "boxes", Field: Field{Kind: tensor.BoxesKind, DType: tensor.Float32, Shape: tensor.Shape{some, 4}}},
+		{Name: "label", Field: Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{some}, Per: "boxes"}},
+		{Name: "crowd", Field: Field{Kind: tensor.TensorKind, DType: tensor.Bool, Shape: tensor.Shape{some}, Per: "boxes"}},
+		{Name: "masks", Field: Field{Kind: tensor.MaskKind, DType: tensor.Uint8, Shape: tensor.Shape{some, some, some}, Per: "boxes"}},
+		{Name: "keypoints", Field: Field{Kind: tensor.KeypointsKind, DType: tensor.Float32, Shape: tensor.Shape{some, some, 3}, Per: "boxes"}},
+		{Name: "image_id", Field: Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{}}},
 	}
 }
 
-func (o *cocoSource) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *cocoSource) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	c := &cocoFields{name: storage.Redact(string(o.Annotations))}
 	err := files.Stream(ctx, string(o.Annotations), func(text io.Reader, _ int64) (err error) {
 		c.Index, err = coco.Read(text)

@@ -14,7 +14,7 @@ type colorJitter struct {
 	Brightness jitter `param:"brightness" default:"0" len:"1,2" min:"0" max:"1000" doc:"how far the factor may lie from 1, or its range"`
 	Contrast   jitter `param:"contrast" default:"0" len:"1,2" min:"0" max:"1000" doc:"how far the factor may lie from 1, or its range"`
 	Saturation jitter `param:"saturation" default:"0" len:"1,2" min:"0" max:"1000" doc:"how far the factor may lie from 1, or its range"`
-	Hue        Spread `param:"hue" default:"0" len:"1,2" min:"-0.5" max:"0.5" doc:"the largest turn either way, as a part of the colour circle, or its range"`
+	Hue        spread `param:"hue" default:"0" len:"1,2" min:"-0.5" max:"0.5" doc:"the largest turn either way, as a part of the colour circle, or its range"`
 	recolours
 }
 

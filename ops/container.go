@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/container"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/params"
 )
 
@@ -42,7 +43,7 @@ func (o *containerSource) fieldsOr(defaults fieldList) fieldList {
 	return o.Declared
 }
 
-func (o *containerSource) open(ctx context.Context, log *slog.Logger, format container.Format, defaults fieldList) (Dataset, error) {
+func (o *containerSource) open(ctx context.Context, log *slog.Logger, format container.Format, defaults fieldList) (contract.Dataset, error) {
 	classes, err := o.givenClasses()
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
@@ -97,10 +98,10 @@ func (f *fieldSpec) field() Field {
 	return Field{Kind: f.Kind, DType: f.DType, Shape: append(tensor.Shape{}, f.Shape...)}
 }
 
-func (l fieldList) named() []NamedField {
-	fields := make([]NamedField, len(l))
+func (l fieldList) named() []contract.NamedField {
+	fields := make([]contract.NamedField, len(l))
 	for i := range l {
-		fields[i] = NamedField{l[i].Name, l[i].field()}
+		fields[i] = contract.NamedField{Name: l[i].Name, Field: l[i].field()}
 	}
 	return fields
 }

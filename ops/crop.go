@@ -10,13 +10,13 @@ import (
 // maxSide bounds the sizes and margins of images.
 const maxSide = 16384
 
-// Cropped is the parameter of the crops that take both images and arrays.
-type Cropped struct {
-	Size Size `param:"size" required:"true" len:"1,2,3" min:"-1" max:"1073741824" doc:"the crop's side, or [height, width]. For an array, the lengths of its last axes, such as [depth, height, width], where -1 keeps an axis whole"`
+// cropParams is the parameter of the crops that take both images and arrays.
+type cropParams struct {
+	Size extent `param:"size" required:"true" len:"1,2,3" min:"-1" max:"1073741824" doc:"the crop's side, or [height, width]. For an array, the lengths of its last axes, such as [depth, height, width], where -1 keeps an axis whole"`
 }
 
 // cropped is the field that the crop makes.
-func (c *Cropped) cropped(in Field) (Field, error) {
+func (c *cropParams) cropped(in Field) (Field, error) {
 	if !isArray(in) {
 		if len(c.Size) > 2 || slices.Min(c.Size) < 1 || slices.Max(c.Size) > maxSide {
 			return in, &Mistake{Param: "size", Message: fmt.Sprintf("an image cannot be cropped to %v", c.Size), Suggestion: fmt.Sprintf("give 1 or 2 values, from 1 up to %d", maxSide)}
@@ -37,17 +37,16 @@ func (c *Cropped) cropped(in Field) (Field, error) {
 }
 
 // axes is how many of an array's last axes are cropped.
-func (c *Cropped) axes(shape tensor.Shape) int { return lastAxes(len(c.Size), len(shape)) }
+func (c *cropParams) axes(shape tensor.Shape) int { return lastAxes(len(c.Size), len(shape)) }
 
 // length is the crop's along an axis, which is counted back from the last.
-func (c *Cropped) length(back, whole int) int {
+func (c *cropParams) length(back, whole int) int {
 	if length := c.Size[len(c.Size)-1-back%len(c.Size)]; length != tensor.Varies {
 		return length
 	}
 	return whole
 }
 
-// Aligns makes the crops Aligners.
-func (c *Cropped) Aligns(a, b tensor.Shape) bool {
+func (c *cropParams) Aligns(a, b tensor.Shape) bool {
 	return slices.Equal(a[len(a)-c.axes(a):], b[len(b)-c.axes(b):])
 }

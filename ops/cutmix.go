@@ -16,7 +16,7 @@ func init() {
 	})
 }
 
-type cutmix struct{ Paired }
+type cutmix struct{ pairParams }
 
 func (o *cutmix) Mix(rows int, size image.Point, random *Random) primitive.Mix {
 	side := math.Sqrt(1 - random.Beta(o.Alpha))

@@ -18,7 +18,7 @@ func init() {
 	})
 }
 
-type decodeNumpy struct{ Declaration }
+type decodeNumpy struct{ declaration }
 
 func (o *decodeNumpy) Infer(Field) (Field, error) { return o.field(), nil }
 
@@ -30,14 +30,14 @@ func (o *decodeNumpy) Apply(in, out *Array, _ *Random) error {
 	return o.convert(stored, out)
 }
 
-// Declaration is the parameters that say what an .npy file becomes.
-type Declaration struct {
+// declaration is the parameters that say what an .npy file becomes.
+type declaration struct {
 	DType tensor.DType `param:"dtype" enum:"bool,uint8,uint16,uint32,int8,int16,int32,int64,float16,bfloat16,float32,float64" doc:"the tensor's type, to which the stored numbers are converted"`
 	Shape []int        `param:"shape" min:"-1" max:"1073741824" doc:"the tensor's shape, with -1 for a length that varies; by default one number"`
 }
 
 // Check requires a dtype, since any default would round somebody's numbers unasked.
-func (d *Declaration) Check() error {
+func (d *declaration) Check() error {
 	switch {
 	case d.DType == "":
 		return &Mistake{Message: "an array needs a dtype", Suggestion: "add, for example, dtype: float32, shape: [3, -1]"}
@@ -47,12 +47,12 @@ func (d *Declaration) Check() error {
 	return nil
 }
 
-func (d *Declaration) field() Field {
+func (d *declaration) field() Field {
 	return Field{Kind: tensor.TensorKind, DType: d.DType, Shape: append(tensor.Shape{}, d.Shape...)}
 }
 
 // fit returns the shape that a stored one takes. One number may be stored with any number of axes.
-func (d *Declaration) fit(stored npy.Type, shape tensor.Shape) (tensor.Shape, error) {
+func (d *declaration) fit(stored npy.Type, shape tensor.Shape) (tensor.Shape, error) {
 	switch declared := tensor.Shape(d.Shape); {
 	case len(declared) == 0 && shape.Elements() == 1:
 		return nil, nil
@@ -73,7 +73,7 @@ func explainConversion(err error, stored npy.Type, shape tensor.Shape) error {
 	return err
 }
 
-func (d *Declaration) convert(stored npy.Array, out *Array) error {
+func (d *declaration) convert(stored npy.Array, out *Array) error {
 	shape, err := d.fit(stored.Type, stored.Shape)
 	if err != nil {
 		return err

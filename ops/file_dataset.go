@@ -4,13 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
-var fileFields = []NamedField{
-	{"data", Field{Kind: tensor.BytesKind}},
-	{"label", Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{}}},
+var fileFields = []contract.NamedField{
+	{Name: "data", Field: Field{Kind: tensor.BytesKind}},
+	{Name: "label", Field: Field{Kind: tensor.TensorKind, DType: tensor.Int64, Shape: tensor.Shape{}}},
 }
 
 // fileDataset is a dataset of one labelled file for each sample.
@@ -34,7 +35,7 @@ func (d fileDataset) Read(index, field int, into *Array) (err error) {
 }
 
 // readingAhead makes a dataset a Fetcher if any of its indexes, which number samples as it does, has remote files.
-func readingAhead(dataset Dataset, indexes ...*files.Index) Dataset {
+func readingAhead(dataset contract.Dataset, indexes ...*files.Index) contract.Dataset {
 	if !slices.ContainsFunc(indexes, (*files.Index).Remote) {
 		return dataset
 	}
@@ -42,7 +43,7 @@ func readingAhead(dataset Dataset, indexes ...*files.Index) Dataset {
 }
 
 type remoteDataset struct {
-	Dataset
+	contract.Dataset
 	indexes []*files.Index
 }
 

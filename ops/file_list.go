@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/manifest"
 	"github.com/stoker-ml/stoker/internal/params"
@@ -48,14 +49,14 @@ func (o *fileList) Check() error {
 	return nil
 }
 
-func (o *fileList) Fields() []NamedField {
+func (o *fileList) Fields() []contract.NamedField {
 	if o.Declared == nil {
 		return fileFields
 	}
 	return o.Declared.named()
 }
 
-func (o *fileList) Open(ctx context.Context, _ *slog.Logger) (Dataset, error) {
+func (o *fileList) Open(ctx context.Context, _ *slog.Logger) (contract.Dataset, error) {
 	list := string(o.Files)
 	root := cmp.Or(string(o.Root), storage.Dir(list))
 	if o.Format != plainList {

@@ -4,13 +4,14 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/diag"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
 )
 
 // openFolder opens a root that has one subfolder for each class.
-func (c *classList) openFolder(ctx context.Context, root string, medium *files.Medium, log *slog.Logger) (Dataset, error) {
+func (c *classList) openFolder(ctx context.Context, root string, medium *files.Medium, log *slog.Logger) (contract.Dataset, error) {
 	folders, err := files.ListFolders(ctx, root, medium, log)
 	if err != nil {
 		return nil, err

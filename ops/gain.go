@@ -9,7 +9,7 @@ func init() {
 }
 
 type gain struct {
-	Decibels Spread `param:"decibels" required:"true" len:"1,2" min:"-120" max:"120" doc:"the largest change either way, or its range"`
+	Decibels spread `param:"decibels" required:"true" len:"1,2" min:"-120" max:"120" doc:"the largest change either way, or its range"`
 }
 
 func (o *gain) Check() error { return checkRange("decibels", o.Decibels) }

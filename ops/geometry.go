@@ -13,10 +13,10 @@ import (
 // pictures are the kinds that geometric steps take.
 var pictures = []Kind{tensor.ImageKind, tensor.MaskKind}
 
-// Size is a parameter that is one side of a square, or [height, width].
-type Size []int
+// extent is a parameter that is one side of a square, or [height, width].
+type extent []int
 
-func (s Size) point() image.Point { return image.Pt(s[len(s)-1], s[0]) }
+func (s extent) point() image.Point { return image.Pt(s[len(s)-1], s[0]) }
 
 func withSize(in Field, size image.Point) Field {
 	in.Shape = slices.Clone(in.Shape)
@@ -36,24 +36,24 @@ var anySize = image.Pt(tensor.Varies, tensor.Varies)
 
 func sizeOf(in Field) image.Point { return image.Pt(in.Shape[1], in.Shape[0]) }
 
-// Interpolated is the parameter of every step that resizes.
-type Interpolated struct {
+// filterParams is the parameter of every step that resizes.
+type filterParams struct {
 	Filter primitive.Filter `param:"interpolation" default:"bilinear" enum:"nearest,bilinear,bicubic,lanczos" doc:"the filter, as in Pillow"`
 }
 
-// Filled is the parameter of every step that can show what lies outside an image.
-type Filled struct {
+// fillParams is the parameter of every step that can show what lies outside an image.
+type fillParams struct {
 	Fill []int `param:"fill" default:"0" len:"1,3" min:"0" max:"255" doc:"the level or colour outside the image; a mask has 255 there"`
 }
 
-func (f *Filled) pads(in Field, size image.Point) (Field, error) {
+func (f *fillParams) pads(in Field, size image.Point) (Field, error) {
 	if len(f.Fill) > 1 && in.Kind == tensor.ImageKind && in.Planes() != len(f.Fill) {
 		return in, &Mistake{Param: "fill", Message: "a colour fill needs an 8-bit RGB image", Suggestion: "give one level"}
 	}
 	return withSize(in, size), nil
 }
 
-func (f *Filled) warps(in Field, size image.Point) (Field, error) {
+func (f *fillParams) warps(in Field, size image.Point) (Field, error) {
 	if _, err := f.pads(in, size); err != nil {
 		return in, err
 	}

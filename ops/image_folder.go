@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/params"
 )
@@ -20,8 +21,8 @@ type imageFolder struct {
 	classList
 }
 
-func (*imageFolder) Fields() []NamedField { return fileFields }
+func (*imageFolder) Fields() []contract.NamedField { return fileFields }
 
-func (o *imageFolder) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *imageFolder) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	return o.openFolder(ctx, string(o.Root), files.Images, log)
 }

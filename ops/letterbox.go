@@ -15,10 +15,10 @@ func init() {
 }
 
 type letterbox struct {
-	Size     Size   `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the result's side, or [height, width]"`
+	Size     extent `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the result's side, or [height, width]"`
 	Position string `param:"position" default:"center" enum:"center,top_left" doc:"where the image lies"`
-	Interpolated
-	Filled
+	filterParams
+	fillParams
 }
 
 func (o *letterbox) Infer(in Field) (Field, error) { return o.warps(in, o.Size.point()) }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/manifest"
@@ -70,7 +71,7 @@ func (f *fieldSpec) isMultiHot() bool {
 	return f.DType == tensor.Float32 && len(f.Shape) == 1 && f.Shape[0] > 0
 }
 
-func (o *manifestParams) openManifest(ctx context.Context, list, root string, format manifest.Format) (Dataset, error) {
+func (o *manifestParams) openManifest(ctx context.Context, list, root string, format manifest.Format) (contract.Dataset, error) {
 	classes, err := o.givenClasses()
 	if err != nil {
 		return nil, err

@@ -16,13 +16,6 @@ import (
 	"github.com/stoker-ml/stoker/internal/storage"
 )
 
-// Summarizer is a Dataset whose samples are too many, or whose labels too slow, to be fingerprinted one by one.
-type Summarizer interface {
-	// Summarize gives the number of samples, from index on, whose keys follow from the first one's, and a hash of their labels.
-	// With no samples, the one at index is fingerprinted as usual.
-	Summarize(index int) (samples int, labels uint64)
-}
-
 // Opening files waits on the file system, not the CPU.
 const parallelOpenings = 16
 

@@ -12,49 +12,40 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/contract"
 )
 
 func init() {
-	Register[Mix](Spec{
+	Register[mix](Spec{
 		Name: "mix",
 		Doc:  "Reads several sources as one, each with a share of every epoch. It has the fields that all of them have alike.",
 	})
 }
 
-// Mix is a source made of others. The parser reads Sources, and passes them to Join.
-type Mix struct {
+type mix struct {
 	Sources []*yaml.Node `param:"sources" required:"true" accepts:"a list of sources, each with a weight and a name if wanted" doc:"what to mix; without weights, an epoch has each sample once"`
 
-	parts  []MixPart
-	fields []NamedField
+	parts  []contract.Part
+	fields []contract.NamedField
 }
 
-// MixPart is a source in a mix, with the keys that it takes there.
-type MixPart struct {
-	Name     string  `param:"name" doc:"begins the source's keys; by default its place in the list"`
-	Weight   float64 `param:"weight" above:"0" max:"1e15" doc:"the source's share of an epoch, relative to the others'"`
-	Source   Source
-	Sampling order.Sampling
-}
-
-// Check validates what the tags cannot express.
-func (o *Mix) Check() error {
+func (o *mix) Check() error {
 	if len(o.Sources) == 0 {
 		return &Mistake{Param: "sources", Message: "sources is empty", Suggestion: "list the sources to mix"}
 	}
 	return nil
 }
 
-// Join checks that the parts fit together. With an error it returns the place of the part to blame.
-func (o *Mix) Join(parts []MixPart) (int, error) {
+func (o *mix) Parts() []*yaml.Node { return o.Sources }
+
+func (o *mix) Join(parts []contract.Part) (int, error) {
 	o.parts, o.fields = parts, slices.Clone(parts[0].Source.Fields())
 	for i := range parts {
 		part := &parts[i]
 		part.Name = cmp.Or(part.Name, strconv.Itoa(i))
-		o.fields = slices.DeleteFunc(o.fields, func(field NamedField) bool { return part.find(field) < 0 })
+		o.fields = slices.DeleteFunc(o.fields, func(field contract.NamedField) bool { return fieldNumber(part.Source, field) < 0 })
 		switch {
-		case slices.ContainsFunc(parts[:i], func(earlier MixPart) bool { return earlier.Name == part.Name }):
+		case slices.ContainsFunc(parts[:i], func(earlier contract.Part) bool { return earlier.Name == part.Name }):
 			return i, &Mistake{Param: "name", Message: fmt.Sprintf("two sources are named %q", part.Name), Suggestion: "rename one"}
 		case (part.Weight == 0) != (parts[0].Weight == 0):
 			return i, &Mistake{Param: "weight", Message: "only some sources have a weight", Suggestion: "give one to each, or to none"}
@@ -65,16 +56,14 @@ func (o *Mix) Join(parts []MixPart) (int, error) {
 	return 0, nil
 }
 
-// find returns the source's own number for a field, or -1.
-func (p *MixPart) find(field NamedField) int {
-	return slices.IndexFunc(p.Source.Fields(), func(own NamedField) bool { return reflect.DeepEqual(own, field) })
+// fieldNumber returns a source's own number for a field, or -1.
+func fieldNumber(source contract.Source, field contract.NamedField) int {
+	return slices.IndexFunc(source.Fields(), func(own contract.NamedField) bool { return reflect.DeepEqual(own, field) })
 }
 
-// Fields lists what all the sources have.
-func (o *Mix) Fields() []NamedField { return o.fields }
+func (o *mix) Fields() []contract.NamedField { return o.fields }
 
-// Open opens every source.
-func (o *Mix) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *mix) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	m := &mixed{starts: []int{0}}
 	for _, part := range o.parts {
 		dataset, err := part.Source.Open(ctx, log)
@@ -85,7 +74,7 @@ func (o *Mix) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
 			return nil, errors.Join(fmt.Errorf("source %s of the mix: %w", part.Name, err), m.Close())
 		}
 	}
-	if slices.ContainsFunc(m.datasets, func(dataset Dataset) bool { _, fetches := dataset.(Fetcher); return fetches }) {
+	if slices.ContainsFunc(m.datasets, func(dataset contract.Dataset) bool { _, fetches := dataset.(contract.Fetcher); return fetches }) {
 		return fetchingMix{m}, nil
 	}
 	return m, nil

@@ -10,13 +10,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/order"
 )
 
 // mixed numbers the samples of several datasets one after another. The sampler does the mixing.
 type mixed struct {
-	datasets []Dataset
+	datasets []contract.Dataset
 	parts    []order.Part
 	// starts has the index of each dataset's first sample, and then the total.
 	starts []int
@@ -25,14 +26,14 @@ type mixed struct {
 	classes []string
 }
 
-func (m *mixed) add(part MixPart, dataset Dataset, fields []NamedField) error {
+func (m *mixed) add(part contract.Part, dataset contract.Dataset, fields []contract.NamedField) error {
 	numbers := make([]int, len(fields))
 	for i, field := range fields {
-		numbers[i] = part.find(field)
+		numbers[i] = fieldNumber(part.Source, field)
 	}
 	m.datasets, m.starts, m.fields = append(m.datasets, dataset), append(m.starts, m.Len()+dataset.Len()), append(m.fields, numbers)
 	m.parts = append(m.parts, order.Part{Population: dataset, Name: part.Name, Sampling: part.Sampling, Weight: part.Weight})
-	if !slices.ContainsFunc(fields, func(field NamedField) bool { return field.Name == "label" }) {
+	if !slices.ContainsFunc(fields, func(field contract.NamedField) bool { return field.Name == "label" }) {
 		return nil
 	}
 	return m.adoptClasses(dataset.Classes())
@@ -82,7 +83,7 @@ func (m *mixed) Label(index int) int {
 
 func (m *mixed) Summarize(index int) (samples int, labels uint64) {
 	part, own := m.locate(index)
-	if summarizer, summarizes := m.datasets[part].(Summarizer); summarizes {
+	if summarizer, summarizes := m.datasets[part].(contract.Summarizer); summarizes {
 		return summarizer.Summarize(own)
 	}
 	return 0, 0
@@ -108,11 +109,11 @@ func (m *mixed) Memory() (bytes int64) {
 	return bytes
 }
 
-func (m *mixed) WriteIndex() error { return callEach(m.datasets, IndexWriter.WriteIndex) }
+func (m *mixed) WriteIndex() error { return callEach(m.datasets, contract.IndexWriter.WriteIndex) }
 func (m *mixed) Close() error      { return callEach(m.datasets, io.Closer.Close) }
 
 // callEach calls a method on the datasets that have it.
-func callEach[Role any](datasets []Dataset, method func(Role) error) (err error) {
+func callEach[Role any](datasets []contract.Dataset, method func(Role) error) (err error) {
 	for _, dataset := range datasets {
 		if role, plays := dataset.(Role); plays {
 			err = errors.Join(err, method(role))
@@ -132,7 +133,7 @@ func (m fetchingMix) Fetch(ctx context.Context, indices []int) (release func(), 
 	}
 	var group errgroup.Group
 	for part, dataset := range m.datasets {
-		if fetcher, fetches := dataset.(Fetcher); fetches && wanted[part] != nil {
+		if fetcher, fetches := dataset.(contract.Fetcher); fetches && wanted[part] != nil {
 			group.Go(func() error {
 				release, err := fetcher.Fetch(ctx, wanted[part])
 				if err == nil {

@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
@@ -36,7 +37,7 @@ type arrayFields []arrayField
 type arrayField struct {
 	Name string
 	From string `param:"from" doc:"a path under root, in which one * stands for a sample's or a shard's name; by default *.npy, or with rows the field's name and .npy"`
-	Declaration
+	declaration
 }
 
 // UnmarshalParam reads the mapping from names to declarations.
@@ -52,7 +53,7 @@ func (f *arrayField) Check() error {
 	if f.From != "" && (strings.Count(f.From, "*") > 1 || !strings.EqualFold(path.Ext(f.From), ".npy") || path.IsAbs(f.From)) {
 		return &Mistake{Param: "from", Message: fmt.Sprintf("from cannot be %q", f.From), Suggestion: "give a path under root that ends with .npy, and has at most one *"}
 	}
-	return f.Declaration.Check()
+	return f.declaration.Check()
 }
 
 func (o *numpy) Check() error {
@@ -99,9 +100,9 @@ func (o *numpy) labelsByFolder() bool {
 	return !o.Rows && !slices.ContainsFunc(o.Declared, func(f arrayField) bool { return f.Name == "label" })
 }
 
-func (o *numpy) Fields() (fields []NamedField) {
+func (o *numpy) Fields() (fields []contract.NamedField) {
 	for _, field := range o.Declared {
-		fields = append(fields, NamedField{field.Name, field.field()})
+		fields = append(fields, contract.NamedField{Name: field.Name, Field: field.field()})
 	}
 	if o.labelsByFolder() {
 		fields = append(fields, fileFields[1])
@@ -109,7 +110,7 @@ func (o *numpy) Fields() (fields []NamedField) {
 	return fields
 }
 
-func (o *numpy) Open(ctx context.Context, _ *slog.Logger) (Dataset, error) {
+func (o *numpy) Open(ctx context.Context, _ *slog.Logger) (contract.Dataset, error) {
 	classes, err := o.givenClasses()
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/diag"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
@@ -16,7 +17,7 @@ import (
 )
 
 // openFiles opens a dataset of one file for each field of each sample.
-func (o *numpy) openFiles(ctx context.Context, found files.Matches, classes []string) (Dataset, error) {
+func (o *numpy) openFiles(ctx context.Context, found files.Matches, classes []string) (contract.Dataset, error) {
 	b := &bundle{classes: classes}
 	for i, paths := range found.Paths {
 		var keys files.Keys

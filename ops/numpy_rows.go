@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/mapped"
@@ -25,7 +26,7 @@ type rowDataset struct {
 	classes []string
 }
 
-func (o *numpy) openRows(ctx context.Context, found files.Matches, classes []string) (Dataset, error) {
+func (o *numpy) openRows(ctx context.Context, found files.Matches, classes []string) (contract.Dataset, error) {
 	d := &rowDataset{mappedDataset: mappedDataset{location: string(o.Root)}, fields: o.Declared, label: o.label(), classes: classes}
 	if err := d.open(ctx, found.Paths); err != nil {
 		return nil, errors.Join(err, d.Close())

@@ -6,15 +6,10 @@
 package ops
 
 import (
-	"image"
-
-	"github.com/stoker-ml/stoker/internal/codec"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/params"
-	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/random"
 	"github.com/stoker-ml/stoker/internal/scene"
-	"github.com/stoker-ml/stoker/internal/spectral"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -56,46 +51,3 @@ func Elements[T tensor.Element](array *Array) []T { return tensor.View[T](array.
 
 // BadSample is the error for a sample that a step cannot process. Any other error ends the run whatever on_error says.
 func BadSample(format string, args ...any) error { return fault.Unsupported.Errorf(format, args...) }
-
-// The remaining roles are for built-in operators.
-type (
-	// Decoder turns bytes into an image.
-	Decoder interface {
-		// Open reads the file's header and returns the image's size.
-		Open(decoder *codec.Decoder, data []byte) (image.Point, error)
-	}
-
-	// Converter turns an image into a tensor as it is written to the batch.
-	Converter interface {
-		Store(in Field) *primitive.Store
-	}
-
-	// Observer makes a field from an image's description, without its pixels.
-	Observer interface {
-		Observe(img *Image, out *Array)
-	}
-
-	// Analyzer describes how a clip becomes a spectrogram, or how that changes. It runs on either device.
-	Analyzer interface {
-		Analyze(recipe *spectral.Recipe, random *Random) error
-	}
-
-	// SometimesRandom is an operator whose parameters decide whether it draws.
-	SometimesRandom interface {
-		Draws() bool
-	}
-
-	// BoxSeeker is a Transform whose draw depends on the boxes of its one image.
-	BoxSeeker interface {
-		SeeksBoxes()
-	}
-
-	// Mixer mixes the images of a batch in pairs, and their labels in the same proportion.
-	Mixer interface {
-		// Labels names the field of soft labels.
-		Labels() string
-		// Mix draws once for a batch with that many valid rows, of images of that size.
-		// Weight is the share of a row's own label, also when the images do not blend.
-		Mix(rows int, size image.Point, random *Random) primitive.Mix
-	}
-)

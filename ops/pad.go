@@ -20,19 +20,19 @@ func init() {
 }
 
 type pad struct {
-	Padding Margins `param:"padding" required:"true" len:"1,2,3,4,6" min:"0" max:"16384" doc:"pixels added on all sides, as [left and right, top and bottom], or as [left, top, right, bottom]. A volume takes 3 or 6 values, with its depth's after top and after bottom"`
-	Bordered
+	Padding margins `param:"padding" required:"true" len:"1,2,3,4,6" min:"0" max:"16384" doc:"pixels added on all sides, as [left and right, top and bottom], or as [left, top, right, bottom]. A volume takes 3 or 6 values, with its depth's after top and after bottom"`
+	borderParams
 }
 
-// Margins is a parameter with the widths before the last axes, the last first. The widths after them follow, unless they are the same.
-type Margins []int
+// margins is a parameter with the widths before the last axes, the last first. The widths after them follow, unless they are the same.
+type margins []int
 
-func (m Margins) sides() (left, top, right, bottom int) {
+func (m margins) sides() (left, top, right, bottom int) {
 	return m[0], m[1%len(m)], m[2%len(m)], m[3%len(m)]
 }
 
 // given is the number of axes that have widths of their own.
-func (m Margins) given() int {
+func (m margins) given() int {
 	if len(m) > 3 {
 		return len(m) / 2
 	}
@@ -40,15 +40,15 @@ func (m Margins) given() int {
 }
 
 // along gives the widths around an axis, which is counted back from the last.
-func (m Margins) along(back int) (before, after int) {
+func (m margins) along(back int) (before, after int) {
 	if len(m) > 1 && back >= m.given() {
 		return 0, 0
 	}
 	return m[back%len(m)], m[(back+m.given())%len(m)]
 }
 
-// Bordered is the parameters of the steps that pad in any of torchvision's ways.
-type Bordered struct {
+// borderParams is the parameters of the steps that pad in any of torchvision's ways.
+type borderParams struct {
 	Fill   []float64        `param:"fill" default:"0" len:"1,3" doc:"the level or colour outside the image, or the number outside the array; a mask has 255 there"`
 	Border primitive.Border `param:"padding_mode" default:"constant" enum:"constant,edge,reflect,symmetric" doc:"what the padding shows"`
 
@@ -56,7 +56,7 @@ type Bordered struct {
 }
 
 // prepare checks that a field can be padded.
-func (b *Bordered) prepare(in Field, margins Margins) error {
+func (b *borderParams) prepare(in Field, margins margins) error {
 	if isArray(in) {
 		if _, err := npy.Bits(b.Fill[0], in.DType); err != nil || len(b.Fill) > 1 {
 			return &Mistake{Param: "fill", Message: fmt.Sprintf("%s cannot be filled with %v", in, b.Fill), Suggestion: "give one number that it can hold, or pad it in a step of its own"}
@@ -73,11 +73,11 @@ func (b *Bordered) prepare(in Field, margins Margins) error {
 		}
 		b.levels = append(b.levels, int(level))
 	}
-	_, err := (&Filled{b.levels}).pads(in, anySize)
+	_, err := (&fillParams{b.levels}).pads(in, anySize)
 	return err
 }
 
-func (b *Bordered) outside(dtype tensor.DType) strided.Outside {
+func (b *borderParams) outside(dtype tensor.DType) strided.Outside {
 	fill, _ := npy.Bits(b.Fill[0], dtype) // prepare has checked it
 	return strided.Outside{Border: b.Border, Fill: fill}
 }
@@ -111,7 +111,7 @@ func (o *pad) inferArray(in Field) (Field, error) {
 }
 
 // around is a shape with the margins added to its last axes.
-func (m Margins) around(shape tensor.Shape, axes int) tensor.Shape {
+func (m margins) around(shape tensor.Shape, axes int) tensor.Shape {
 	shape = slices.Clone(shape)
 	for back := range axes {
 		if before, after := m.along(back); shape[len(shape)-1-back] != tensor.Varies {

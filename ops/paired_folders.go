@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
@@ -30,11 +31,11 @@ func (o *pairedFolders) Check() error {
 	return nil
 }
 
-func (*pairedFolders) Fields() []NamedField {
-	return []NamedField{{"data", Field{Kind: tensor.BytesKind}}, {"mask", Field{Kind: tensor.BytesKind}}}
+func (*pairedFolders) Fields() []contract.NamedField {
+	return []contract.NamedField{{Name: "data", Field: Field{Kind: tensor.BytesKind}}, {Name: "mask", Field: Field{Kind: tensor.BytesKind}}}
 }
 
-func (o *pairedFolders) Open(ctx context.Context, _ *slog.Logger) (Dataset, error) {
+func (o *pairedFolders) Open(ctx context.Context, _ *slog.Logger) (contract.Dataset, error) {
 	images, masks, err := files.IndexPairs(ctx, files.Side{Root: string(o.Images), Suffix: o.ImageSuffix}, files.Side{Root: string(o.Masks), Suffix: o.MaskSuffix})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/stoker-ml/stoker/internal/container"
+	"github.com/stoker-ml/stoker/internal/contract"
 )
 
 func init() {
@@ -18,8 +19,8 @@ type parquet struct{ containerSource }
 
 var parquetFields = imageAndLabel([]string{"image", "img"}, []string{"label"})
 
-func (o *parquet) Fields() []NamedField { return o.fieldsOr(parquetFields).named() }
+func (o *parquet) Fields() []contract.NamedField { return o.fieldsOr(parquetFields).named() }
 
-func (o *parquet) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *parquet) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	return o.open(ctx, log, container.Parquet(), parquetFields)
 }

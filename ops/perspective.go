@@ -17,7 +17,7 @@ func init() {
 type perspective struct {
 	Distortion float64          `param:"distortion_scale" default:"0.5" min:"0" max:"1" doc:"how far a corner may move, as a share of half the side"`
 	Filter     primitive.Filter `param:"interpolation" default:"bilinear" enum:"nearest,bilinear,bicubic" doc:"the filter, as in Pillow"`
-	Filled
+	fillParams
 }
 
 func (o *perspective) Infer(in Field) (Field, error) { return o.warps(in, sizeOf(in)) }

@@ -36,8 +36,8 @@ var solarizedByAdding = curves(128, func(gain, level int) int {
 	return level
 })
 
-// Policy is the parameters that the augmentation policies share.
-type Policy struct {
+// policyParams is the parameters that the augmentation policies share.
+type policyParams struct {
 	Filter primitive.Filter `param:"interpolation" enum:"nearest,bilinear,bicubic,random" doc:"the filter that moves pixels; random picks bilinear or bicubic each time; nearest by default, or random for a policy of timm's"`
 	Fill   []int            `param:"fill" len:"1,3" min:"0" max:"255" doc:"the level or colour where moved pixels leave a gap; black by default, or ImageNet's mean for a policy of timm's"`
 }
@@ -45,15 +45,14 @@ type Policy struct {
 // randomFilter is not a filter, but a choice between two.
 const randomFilter primitive.Filter = "random"
 
-// Infer passes an 8-bit image on.
-func (p *Policy) Infer(in Field) (Field, error) {
+func (p *policyParams) Infer(in Field) (Field, error) {
 	if _, err := (recolours{}).Infer(in); err != nil {
 		return in, err
 	}
-	return (&Filled{p.Fill}).pads(in, sizeOf(in))
+	return (&fillParams{p.Fill}).pads(in, sizeOf(in))
 }
 
-func (p *Policy) apply(img *Image, change transformation, amount float64, random *Random) {
+func (p *policyParams) apply(img *Image, change transformation, amount float64, random *Random) {
 	switch change {
 	case doNothing:
 	case doAutocontrast:
@@ -90,7 +89,7 @@ func (p *Policy) apply(img *Image, change transformation, amount float64, random
 	}
 }
 
-func (p *Policy) warp(img *Image, inverse [9]float64, random *Random) {
+func (p *policyParams) warp(img *Image, inverse [9]float64, random *Random) {
 	filter := p.Filter
 	switch filter {
 	case "":

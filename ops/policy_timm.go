@@ -12,7 +12,7 @@ import (
 
 // timmPolicy is RandAugment as one of timm's strings configures it.
 type timmPolicy struct {
-	Policy
+	policyParams
 	layers                           int
 	magnitude, deviation, ceiling, p float64
 	// increasing makes every transformation stronger at a higher magnitude. Otherwise some get weaker.
@@ -35,7 +35,7 @@ var (
 	timmSection = regexp.MustCompile(`^(m|n|mmax|inc)(\d{1,2})$|^(mstd|p)(\d{1,9}(?:\.\d*)?)$`)
 )
 
-func parseTimm(text string, given Policy) (*timmPolicy, error) {
+func parseTimm(text string, given policyParams) (*timmPolicy, error) {
 	wrong := func(format string, args ...any) error {
 		return &Mistake{Param: "timm", Message: fmt.Sprintf(format, args...),
 			Suggestion: "write rand, then any of -mN, -nN, -mmaxN, -mstdX, -pX and -inc1, with N below 100, as in rand-m9-mstd0.5-inc1"}
@@ -44,7 +44,7 @@ func parseTimm(text string, given Policy) (*timmPolicy, error) {
 	if sections[0] != "rand" {
 		return nil, wrong("%q is not one of timm's RandAugment strings", text)
 	}
-	policy := &timmPolicy{Policy: given, layers: 2, magnitude: timmScale, p: 0.5}
+	policy := &timmPolicy{policyParams: given, layers: 2, magnitude: timmScale, p: 0.5}
 	for _, section := range sections[1:] {
 		match := timmSection.FindStringSubmatch(section)
 		if match == nil {

@@ -15,7 +15,7 @@ type randAugment struct {
 	Magnitude int    `param:"magnitude" default:"9" min:"0" doc:"their strength, as a bin counted from 0"`
 	Bins      int    `param:"num_magnitude_bins" default:"31" min:"2" max:"1000" doc:"the number of bins"`
 	Timm      string `param:"timm" doc:"one of timm's strings, such as rand-m9-mstd0.5-inc1, in place of the three above; its magnitudes run to 10, and each transformation applies half the time"`
-	Policy
+	policyParams
 
 	timm *timmPolicy
 }
@@ -30,7 +30,7 @@ func (o *randAugment) Check() (err error) {
 	if o.Count != 2 || o.Magnitude != 9 || o.Bins != 31 {
 		return &Mistake{Param: "timm", Message: "timm's string replaces num_ops, magnitude and num_magnitude_bins", Suggestion: "remove them, and write -nN and -mN in the string"}
 	}
-	o.timm, err = parseTimm(o.Timm, o.Policy)
+	o.timm, err = parseTimm(o.Timm, o.policyParams)
 	return err
 }
 

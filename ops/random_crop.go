@@ -19,10 +19,10 @@ func init() {
 }
 
 type randomCrop struct {
-	Cropped
-	Padding     Margins `param:"padding" default:"0" len:"1,2,3,4,6" min:"0" max:"16384" doc:"pixels added on all sides, as [left and right, top and bottom], or as [left, top, right, bottom]. A volume takes 3 or 6 values, with its depth's after top and after bottom"`
+	cropParams
+	Padding     margins `param:"padding" default:"0" len:"1,2,3,4,6" min:"0" max:"16384" doc:"pixels added on all sides, as [left and right, top and bottom], or as [left, top, right, bottom]. A volume takes 3 or 6 values, with its depth's after top and after bottom"`
 	PadIfNeeded bool    `param:"pad_if_needed" default:"false" doc:"pad an image or an array that is smaller than the crop"`
-	Bordered
+	borderParams
 }
 
 func (o *randomCrop) Infer(in Field) (Field, error) {

@@ -15,10 +15,10 @@ func init() {
 }
 
 type randomResizedCrop struct {
-	Size  Size      `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the result's side, or [height, width]"`
+	Size  extent    `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the result's side, or [height, width]"`
 	Scale []float64 `param:"scale" default:"[0.08, 1]" len:"2" above:"0" max:"1" doc:"the range of the crop's share of the area"`
 	Ratio []float64 `param:"ratio" default:"[3/4, 4/3]" len:"2" min:"0.001" max:"1000" doc:"the range of the crop's width over its height"`
-	Interpolated
+	filterParams
 }
 
 func (o *randomResizedCrop) Check() error {

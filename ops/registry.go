@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/params"
 )
 
@@ -28,7 +29,7 @@ type Spec struct {
 
 // IsSource tells sources from operators.
 func (s *Spec) IsSource() bool {
-	_, isSource := s.New().(Source)
+	_, isSource := s.New().(contract.Source)
 	return isSource
 }
 

@@ -15,9 +15,9 @@ func init() {
 }
 
 type resize struct {
-	Size    Size `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the shorter side, keeping the aspect ratio, or [height, width]"`
-	MaxSize int  `param:"max_size" min:"1" doc:"the most that the longer side may be, when size gives the shorter"`
-	Interpolated
+	Size    extent `param:"size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the shorter side, keeping the aspect ratio, or [height, width]"`
+	MaxSize int    `param:"max_size" min:"1" doc:"the most that the longer side may be, when size gives the shorter"`
+	filterParams
 }
 
 func (o *resize) Check() error {

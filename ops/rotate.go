@@ -14,9 +14,9 @@ func init() {
 }
 
 type rotate struct {
-	Degrees Spread `param:"degrees" required:"true" len:"1,2" min:"-360" max:"360" doc:"the range of the counter-clockwise angle; d means [-d, d]"`
+	Degrees spread `param:"degrees" required:"true" len:"1,2" min:"-360" max:"360" doc:"the range of the counter-clockwise angle; d means [-d, d]"`
 	Expand  bool   `param:"expand" default:"false" doc:"grow the image so that no corner is cut off"`
-	Warped
+	warpParams
 }
 
 func (o *rotate) Check() error { return checkRange("degrees", o.Degrees) }

@@ -11,9 +11,9 @@ func init() {
 }
 
 type scaleJitter struct {
-	Size  Size      `param:"target_size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the side to fit at scale 1, or [height, width]"`
+	Size  extent    `param:"target_size" required:"true" len:"1,2" min:"1" max:"16384" doc:"the side to fit at scale 1, or [height, width]"`
 	Scale []float64 `param:"scale_range" default:"[0.1, 2]" len:"2" above:"0" max:"16" doc:"the range of the scale"`
-	Interpolated
+	filterParams
 }
 
 func (o *scaleJitter) Check() error { return checkRange("scale_range", o.Scale) }

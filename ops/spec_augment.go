@@ -16,20 +16,19 @@ func init() {
 }
 
 type (
-	frequencyMask struct{ Masking }
-	timeMask      struct{ Masking }
+	frequencyMask struct{ maskParams }
+	timeMask      struct{ maskParams }
 )
 
-// Masking is the parameters of both of SpecAugment's masks.
-type Masking struct {
+// maskParams is the parameters of both of SpecAugment's masks.
+type maskParams struct {
 	Width    int     `param:"width" required:"true" min:"1" max:"1000000" doc:"each mask's width is drawn from below this"`
 	Count    int     `param:"count" default:"1" min:"1" max:"64" doc:"the number of masks"`
 	MaxShare float64 `param:"max_share" default:"1" above:"0" max:"1" doc:"also keep each width below this share of the axis"`
 	Value    float64 `param:"value" default:"0" min:"-1e30" max:"1e30" doc:"what a mask holds"`
 }
 
-// Infer passes a spectrogram on.
-func (*Masking) Infer(in Field) (Field, error) { return in, checkSpectrogram(in) }
+func (*maskParams) Infer(in Field) (Field, error) { return in, checkSpectrogram(in) }
 
 func (o *frequencyMask) Analyze(recipe *spectral.Recipe, random *Random) error {
 	return o.draw(recipe, false, recipe.Bins(), random)
@@ -39,7 +38,7 @@ func (o *timeMask) Analyze(recipe *spectral.Recipe, random *Random) error {
 	return o.draw(recipe, true, recipe.Frames(), random)
 }
 
-func (m *Masking) draw(recipe *spectral.Recipe, inTime bool, length int, random *Random) (err error) {
+func (m *maskParams) draw(recipe *spectral.Recipe, inTime bool, length int, random *Random) (err error) {
 	widest := min(m.Width, int(m.MaxShare*float64(length)))
 	for i := 0; i < m.Count && err == nil; i++ {
 		width := random.Uniform(0, float64(widest))

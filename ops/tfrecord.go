@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/stoker-ml/stoker/internal/container"
+	"github.com/stoker-ml/stoker/internal/contract"
 )
 
 func init() {
@@ -18,8 +19,8 @@ type tfrecord struct{ containerSource }
 
 var tfrecordFields = imageAndLabel([]string{"image/encoded", "image", "image_raw"}, []string{"image/class/label", "label"})
 
-func (o *tfrecord) Fields() []NamedField { return o.fieldsOr(tfrecordFields).named() }
+func (o *tfrecord) Fields() []contract.NamedField { return o.fieldsOr(tfrecordFields).named() }
 
-func (o *tfrecord) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *tfrecord) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	return o.open(ctx, log, container.TFRecord(), tfrecordFields)
 }

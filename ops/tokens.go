@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/storage"
@@ -39,12 +40,12 @@ func (o *tokens) Check() error {
 	return checkLocal("files", o.Files...)
 }
 
-func (o *tokens) Fields() []NamedField {
+func (o *tokens) Fields() []contract.NamedField {
 	window := Field{Kind: tensor.TensorKind, DType: o.OutputDType, Shape: tensor.Shape{o.Length}}
-	return []NamedField{{"input", window}, {"target", window}}
+	return []contract.NamedField{{Name: "input", Field: window}, {Name: "target", Field: window}}
 }
 
-func (o *tokens) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *tokens) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	paths, err := o.paths(ctx)
 	if err != nil {
 		return nil, err

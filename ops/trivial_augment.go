@@ -10,7 +10,7 @@ func init() {
 
 type trivialAugment struct {
 	Bins int `param:"num_magnitude_bins" default:"31" min:"2" max:"1000" doc:"the number of strengths to pick from"`
-	Policy
+	policyParams
 }
 
 func (o *trivialAugment) Describe(img *Image, random *Random) error {

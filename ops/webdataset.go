@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/stoker-ml/stoker/internal/container"
+	"github.com/stoker-ml/stoker/internal/contract"
 )
 
 func init() {
@@ -18,8 +19,8 @@ type webdataset struct{ containerSource }
 
 var webdatasetFields = imageAndLabel([]string{"jpg", "jpeg", "png", "webp"}, []string{"cls"})
 
-func (o *webdataset) Fields() []NamedField { return o.fieldsOr(webdatasetFields).named() }
+func (o *webdataset) Fields() []contract.NamedField { return o.fieldsOr(webdatasetFields).named() }
 
-func (o *webdataset) Open(ctx context.Context, log *slog.Logger) (Dataset, error) {
+func (o *webdataset) Open(ctx context.Context, log *slog.Logger) (contract.Dataset, error) {
 	return o.open(ctx, log, container.Tar(), webdatasetFields)
 }

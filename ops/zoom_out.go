@@ -16,7 +16,7 @@ func init() {
 
 type zoomOut struct {
 	Sides []float64 `param:"side_range" default:"[1, 4]" len:"2" min:"1" max:"16" doc:"the range of the canvas's sides over the image's"`
-	Filled
+	fillParams
 }
 
 func (o *zoomOut) Check() error { return checkRange("side_range", o.Sides) }

@@ -9,6 +9,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/diag"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/params"
@@ -30,7 +31,7 @@ type File struct {
 	Name       string
 	Settings   Settings
 	SourceName string
-	Source     ops.Source
+	Source     contract.Source
 	SourceNode *yaml.Node
 	Sampling   order.Sampling
 	Steps      []Step
@@ -97,7 +98,7 @@ func Parse(text string, origin Origin, report *diag.Report) *File {
 	if top.Source != nil {
 		file.parseSource(top.Source)
 	} else {
-		file.SourceName, file.Source, file.sourceless = "external", new(ops.External), root
+		file.SourceName, file.Source, file.sourceless = "external", ops.Find("external").New().(contract.Source), root
 		params.SetDefaults(file.Source)
 		params.SetDefaults(&file.Sampling)
 	}
@@ -115,7 +116,7 @@ func (f *File) parseSource(node *yaml.Node) {
 	if spec == nil {
 		return
 	}
-	f.SourceName, f.Source, f.SourceNode = spec.Name, spec.New().(ops.Source), node
+	f.SourceName, f.Source, f.SourceNode = spec.Name, spec.New().(contract.Source), node
 	// Sharding is a matter of the run and of the order alike, so it may be set in either place.
 	var sharding struct {
 		Shard bool `param:"shard" default:"true"`
@@ -128,19 +129,19 @@ func (f *File) parseSource(node *yaml.Node) {
 }
 
 // parseMix reads the sources inside a mix, and reports whether the source's fields are then known.
-func (f *File) parseMix(source ops.Source) bool {
-	mix, mixes := source.(*ops.Mix)
-	if !mixes || len(mix.Sources) == 0 {
+func (f *File) parseMix(source contract.Source) bool {
+	mix, mixes := source.(contract.Joiner)
+	if !mixes || len(mix.Parts()) == 0 {
 		return !mixes
 	}
-	parts, complete := make([]ops.MixPart, len(mix.Sources)), true
-	for i, inner := range mix.Sources {
+	parts, complete := make([]contract.Part, len(mix.Parts())), true
+	for i, inner := range mix.Parts() {
 		spec, part := f.lookUp(inner, true), &parts[i]
 		if spec == nil {
 			complete = false
 			continue
 		}
-		part.Source = spec.New().(ops.Source)
+		part.Source = spec.New().(contract.Source)
 		complete = f.Mapping(inner, spec.Name, &opKey{}, part.Source, &part.Sampling, part) && complete
 		complete = f.parseMix(part.Source) && complete
 	}
@@ -149,7 +150,7 @@ func (f *File) parseMix(source ops.Source) bool {
 	}
 	blamed, err := mix.Join(parts)
 	if err != nil {
-		f.Blame(mix.Sources[blamed], err)
+		f.Blame(mix.Parts()[blamed], err)
 	}
 	return err == nil
 }
@@ -171,14 +172,12 @@ func (f *File) parseStep(node *yaml.Node) Step {
 		step.Operator = operator.(ops.Operator)
 	}
 	switch operator := step.Operator.(type) {
-	case *ops.Views:
-		step.Branches = [][]Step{f.parseSteps(operator.Steps)}
-	case *ops.OneOf:
-		for _, choice := range operator.Choices {
-			nodes := choice.Content
-			if choice.Kind != yaml.SequenceNode {
-				nodes = []*yaml.Node{choice}
-			}
+	case contract.Repeater:
+		nodes, _ := operator.Repeats()
+		step.Branches = [][]Step{f.parseSteps(nodes)}
+	case contract.Chooser:
+		choices, _ := operator.Choices()
+		for _, nodes := range choices {
 			step.Branches = append(step.Branches, f.parseSteps(nodes))
 		}
 	}

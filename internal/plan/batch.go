@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/config"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // BatchStep mixes the rows of two outputs in place, or is a one_of that picks among such steps.
@@ -25,16 +25,16 @@ func isBatchStep(step config.Step) bool {
 		return false
 	}
 	switch step.Spec.New().(type) {
-	case ops.Mixer, *ops.PadBatch:
+	case contract.Mixer, contract.Padder:
 		return true
-	case *ops.OneOf:
+	case contract.Chooser:
 		return slices.ContainsFunc(slices.Concat(step.Branches...), isBatchStep)
 	}
 	return false
 }
 
 func (s *scope) addBatchStep(parsed config.Step) {
-	if _, pads := parsed.Operator.(*ops.PadBatch); pads {
+	if _, pads := parsed.Operator.(contract.Padder); pads {
 		if parsed.P < 1 || parsed.Out != nil {
 			s.blame(parsed, "", "pad_batch takes neither p nor out", "remove it")
 		}
@@ -64,8 +64,8 @@ func (s *scope) mixing(parsed config.Step) *BatchStep {
 		}
 		step.Choices = append(step.Choices, choice)
 	}
-	mixer, mixes := parsed.Operator.(ops.Mixer)
-	if _, chooses := parsed.Operator.(*ops.OneOf); chooses {
+	mixer, mixes := parsed.Operator.(contract.Mixer)
+	if _, chooses := parsed.Operator.(contract.Chooser); chooses {
 		return step
 	} else if !mixes {
 		s.blame(parsed, "", parsed.Spec.Name+" cannot be a choice beside steps that mix a batch", "move it out of this one_of")

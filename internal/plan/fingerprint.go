@@ -7,8 +7,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/params"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // maxSpelling is the length past which an expression is replaced by its hash, since branches repeat their inputs.
@@ -57,8 +57,9 @@ func (s speller) value(v *Value) string {
 
 func (s *Step) spell(inputs []string) string {
 	changed := slices.Sorted(slices.Values(params.Changed(s.Operator)))
-	if choice, chooses := s.Operator.(*ops.OneOf); chooses {
-		changed = []string{fmt.Sprint("weights=", choice.Weights)}
+	if choice, chooses := s.Operator.(contract.Chooser); chooses {
+		_, weights := choice.Choices()
+		changed = []string{fmt.Sprint("weights=", weights)}
 	}
 	arguments := append(inputs, changed...)
 	if s.Draws() {

@@ -8,8 +8,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/stoker-ml/stoker/internal/config"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // attachFollowers makes annotations move with the images of a geometric step: those that the step
@@ -78,7 +78,7 @@ func (v *Value) moved() bool { return v.Role == Chosen || v.Step != nil && v.Ste
 // checkBoxes reports a step that goes by an image's boxes, if it has none to go by, or would treat several images differently.
 func (s *scope) checkBoxes(leader *Value, images int) {
 	step := leader.Step
-	if _, seeks := step.Operator.(ops.BoxSeeker); !seeks || s.unsure {
+	if _, seeks := step.Operator.(contract.BoxSeeker); !seeks || s.unsure {
 		return
 	}
 	if images > 1 || !slices.ContainsFunc(leader.Followers, func(v *Value) bool { return v.Kind == tensor.BoxesKind }) {

@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/ops"
@@ -25,7 +26,7 @@ func (s *scope) apply(step *Step, in []*yaml.Node, inputs []*Value, out []*yaml.
 			step.Writes = append(step.Writes, value)
 		}
 	}
-	if _, converts := step.Operator.(ops.Converter); converts && step.In == nil && len(inputs) > 1 && !hasImage && !s.unsure {
+	if _, converts := step.Operator.(contract.Converter); converts && step.In == nil && len(inputs) > 1 && !hasImage && !s.unsure {
 		// A crop of a volume and its labels must not lead to normalized labels.
 		s.blame(step.Step, "", fmt.Sprintf("%s would apply to both %q and %q", step.Spec.Name, inputs[0].Name, inputs[1].Name), "say which fields it is for, with in")
 	}
@@ -66,7 +67,7 @@ func (s *scope) infer(value *Value, at *yaml.Node) {
 		made.Store = input.Store
 	case Converted:
 		if err == nil {
-			made.Store = step.Operator.(ops.Converter).Store(input.Field)
+			made.Store = step.Operator.(contract.Converter).Store(input.Field)
 		}
 	case Cached:
 		if input.Random {
@@ -97,17 +98,17 @@ func (s *scope) infer(value *Value, at *yaml.Node) {
 // roleOf says in which of its roles an operator works on an input.
 func roleOf(step *Step, input *Value) (role Role, fits bool) {
 	switch step.Operator.(type) {
-	case ops.Decoder:
+	case contract.Decoder:
 		return Decoded, true
-	case ops.Converter:
+	case contract.Converter:
 		if input.Kind == tensor.ImageKind || input.Store != nil {
 			return Converted, input.Store == nil
 		}
-	case ops.Analyzer:
+	case contract.Analyzer:
 		return Analyzed, !input.Rendered()
-	case ops.Observer:
+	case contract.Observer:
 		return Observed, input.Rendered()
-	case *ops.Cache:
+	case contract.Cacher:
 		return Cached, input.Rendered()
 	case ops.Transform:
 		if input.Rendered() || input.Kind == tensor.MaskKind {

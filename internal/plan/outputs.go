@@ -7,10 +7,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/npy"
 	"github.com/stoker-ml/stoker/internal/primitive"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Output is one tensor of a batch.
@@ -70,7 +70,7 @@ func (s *scope) resolveOutputs() {
 
 // pad applies a pad_batch step to the first count outputs, and adds their shapes.
 func (s *scope) pad(step *Step, count int) {
-	padder := step.Operator.(*ops.PadBatch)
+	padder := step.Operator.(contract.Padder)
 	var listed []*Value
 	for _, node := range step.In {
 		listed = append(listed, s.find(node))
@@ -80,11 +80,12 @@ func (s *scope) pad(step *Step, count int) {
 		if output.Padding != nil || listed != nil && !slices.Contains(listed, output.Value) {
 			continue
 		}
-		if s.checkMultiple(step, output.Parts[0], padder.Multiple); output.Shape.Elements() != tensor.Varies {
+		fill, multiple := padder.Padding(output.Field)
+		if s.checkMultiple(step, output.Parts[0], multiple); output.Shape.Elements() != tensor.Varies {
 			continue
 		}
 		name := output.Name + "_shape"
-		output.Multiple, output.Padding = padder.Multiple, element(padder.FillFor(output.Field), output.DType)
+		output.Multiple, output.Padding = multiple, element(fill, output.DType)
 		switch {
 		case output.Padding == nil:
 			s.blame(step.Step, "fill", fmt.Sprintf("%q is %s, which cannot hold this fill", output.Name, output.DType), "pad it in a step of its own, with in")

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/primitive"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // MaxShrink is the most pixels that a window may have for each of its output's, and still cross the bus as it is.
@@ -65,7 +65,7 @@ func (b *builder) checkPlaces() {
 	var checkMixes func([]*BatchStep)
 	checkMixes = func(steps []*BatchStep) {
 		for _, step := range steps {
-			if _, mixes := step.Operator.(ops.Mixer); mixes && step.Place() == primitive.OnCPU {
+			if _, mixes := step.Operator.(contract.Mixer); mixes && step.Place() == primitive.OnCPU {
 				blame(step.Step, writesBatch)
 			}
 			checkMixes(slices.Concat(step.Choices...))

@@ -5,9 +5,9 @@ import (
 	"reflect"
 
 	"github.com/stoker-ml/stoker/internal/config"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // Plan is a checked pipeline. It does not change once it is built.
@@ -15,7 +15,7 @@ type Plan struct {
 	Name       string
 	Settings   config.Settings
 	SourceName string
-	Source     ops.Source
+	Source     contract.Source
 	Sampling   order.Sampling
 	// LengthField is the field of the source that group_by_length goes by.
 	LengthField *Value
@@ -41,7 +41,7 @@ type Step struct {
 
 // Draws reports whether the step uses random numbers.
 func (s *Step) Draws() bool {
-	sometimes, depends := s.Operator.(ops.SometimesRandom)
+	sometimes, depends := s.Operator.(contract.SometimesRandom)
 	return s.P < 1 || s.Spec.Random && (!depends || sometimes.Draws())
 }
 

@@ -10,6 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/stoker-ml/stoker/internal/config"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/diag"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/tensor"
@@ -138,8 +139,8 @@ func (s *scope) connect(parsed config.Step) {
 	for i, node := range in {
 		inputs[i] = s.find(node)
 	}
-	views, repeats := parsed.Operator.(*ops.Views)
-	switch _, chooses := parsed.Operator.(*ops.OneOf); {
+	views, repeats := parsed.Operator.(contract.Repeater)
+	switch _, chooses := parsed.Operator.(contract.Chooser); {
 	case repeats:
 		s.repeat(parsed, views, inputs, namesOf(in), out)
 	case slices.ContainsFunc(inputs, (*Value).stacked):

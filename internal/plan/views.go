@@ -9,12 +9,12 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/stoker-ml/stoker/internal/config"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/tensor"
-	"github.com/stoker-ml/stoker/ops"
 )
 
 // repeat adds a views step.
-func (s *scope) repeat(parsed config.Step, views *ops.Views, inputs []*Value, names []string, out []*yaml.Node) {
+func (s *scope) repeat(parsed config.Step, views contract.Repeater, inputs []*Value, names []string, out []*yaml.Node) {
 	if parsed.P < 1 {
 		s.blame(parsed, "p", "views cannot apply to only some samples", "give p to the steps inside it")
 	}
@@ -23,7 +23,8 @@ func (s *scope) repeat(parsed config.Step, views *ops.Views, inputs []*Value, na
 		s.loseTrack()
 		return
 	}
-	s.eachView(parsed, views.Count, inputs, names, namesOf(out), parsed.Branches[0])
+	_, count := views.Repeats()
+	s.eachView(parsed, count, inputs, names, namesOf(out), parsed.Branches[0])
 }
 
 // applyToViews adds a step that reads views.

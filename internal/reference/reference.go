@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stoker-ml/stoker/internal/config"
+	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/ops"
@@ -87,7 +88,7 @@ func table(text *strings.Builder, heading string, target any) {
 
 func fields(spec *ops.Spec) string {
 	var names []string
-	if source, isSource := spec.New().(ops.Source); isSource {
+	if source, isSource := spec.New().(contract.Source); isSource {
 		for _, field := range source.Fields() {
 			names = append(names, fmt.Sprintf("%s (%s)", field.Name, field.Kind))
 		}

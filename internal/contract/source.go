@@ -1,8 +1,13 @@
-package ops
+package contract
 
 import (
 	"context"
 	"log/slog"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 // Source is where a pipeline's samples come from.
@@ -15,7 +20,7 @@ type Source interface {
 // NamedField is one field of a source.
 type NamedField struct {
 	Name string
-	Field
+	tensor.Field
 }
 
 // Dataset is an open source. Its methods are called from many workers at once.
@@ -25,7 +30,7 @@ type Dataset interface {
 	// Key names a sample in a way that survives moving the dataset.
 	Key(index int) string
 	// Read fills an array with one field, numbered as in Fields.
-	Read(index, field int, into *Array) error
+	Read(index, field int, into *tensor.Array) error
 	// Label is the sample's class.
 	Label(index int) int
 	// Classes names the labels, if they have names.
@@ -54,4 +59,26 @@ type Measurer interface {
 // IndexWriter is a Dataset that can store its index where the pipeline says. A scan asks it to.
 type IndexWriter interface {
 	WriteIndex() error
+}
+
+// Summarizer is a Dataset whose samples are too many, or whose labels too slow, to be fingerprinted one by one.
+type Summarizer interface {
+	// Summarize gives the number of samples, from index on, whose keys follow from the first one's, and a hash of their labels.
+	// With no samples, the one at index is fingerprinted as usual.
+	Summarize(index int) (samples int, labels uint64)
+}
+
+// Joiner is a Source made of others. The parser reads its Parts, and passes them to Join.
+type Joiner interface {
+	Parts() []*yaml.Node
+	// Join checks that the parts fit together. With an error it returns the place of the part to blame.
+	Join(parts []Part) (int, error)
+}
+
+// Part is a source in a mix, with the keys that it takes there.
+type Part struct {
+	Name     string  `param:"name" doc:"begins the source's keys; by default its place in the list"`
+	Weight   float64 `param:"weight" above:"0" max:"1e15" doc:"the source's share of an epoch, relative to the others'"`
+	Source   Source
+	Sampling order.Sampling
 }
