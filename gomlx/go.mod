@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/gomlx/gomlx v0.27.2
-	github.com/stoker-ml/stoker v0.0.0
+	github.com/stoker-ml/stoker v0.0.0-00010101000000-000000000000
 )
 
 require (

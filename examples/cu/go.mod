@@ -3,8 +3,8 @@ module github.com/stoker-ml/stoker/examples/cu
 go 1.26.0
 
 require (
-	github.com/stoker-ml/stoker v0.0.0
-	github.com/stoker-ml/stoker/gpu/cubatch v0.0.0
+	github.com/stoker-ml/stoker v0.0.0-00010101000000-000000000000
+	github.com/stoker-ml/stoker/gpu/cubatch v0.0.0-00010101000000-000000000000
 	gorgonia.org/cu v0.9.6
 )
 

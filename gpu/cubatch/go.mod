@@ -3,7 +3,7 @@ module github.com/stoker-ml/stoker/gpu/cubatch
 go 1.26.0
 
 require (
-	github.com/stoker-ml/stoker v0.0.0
+	github.com/stoker-ml/stoker v0.0.0-00010101000000-000000000000
 	gorgonia.org/cu v0.9.6
 )
 
