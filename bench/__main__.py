@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import datasets, report
+from bench import annotations, datasets, report
 from bench.loaders import PEERS, Measurement, measure_stoker
-from bench.work import ORIGINAL, PHOTOS, TINY, WORK, Dataset, Recipe
+from bench.work import ANNOTATED, ORIGINAL, PHOTOS, TINY, WORK, Dataset, Recipe
 
 
 def work_names(text: str) -> list[str]:
@@ -38,9 +38,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def prepare(dataset: Dataset, arguments: argparse.Namespace, cache: Path, folder: Path) -> None:
     print(f"preparing the {dataset.name} files", file=sys.stderr)
-    given = {ORIGINAL: arguments.data, PHOTOS: arguments.photos, TINY: arguments.tiny}.get(dataset)
+    given = {ORIGINAL: arguments.data, ANNOTATED: arguments.data, PHOTOS: arguments.photos, TINY: arguments.tiny}.get(
+        dataset
+    )
     files = datasets.cached_files(dataset, given or arguments.data, convert=given is None, cache=cache)
-    datasets.link_image_folder(files, dataset.samples, folder)
+    link = annotations.link_annotated if dataset is ANNOTATED else datasets.link_image_folder
+    link(files, dataset.samples, folder)
 
 
 def compare(names: list[str], arguments: argparse.Namespace, folder: Path) -> list[report.Row]:

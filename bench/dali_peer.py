@@ -7,7 +7,8 @@ import numpy as np
 from nvidia.dali import fn, pipeline_def, types
 from nvidia.dali.auto_aug.rand_augment import rand_augment
 
-from bench.mixing import erase_and_mix
+from bench import dali_annotated
+from bench.mixing import ENDINGS
 from bench.peer import serve
 from bench.work import CORES, DINO_VIEWS, Recipe, View
 
@@ -55,10 +56,17 @@ def dino_view(images: Any, view: View) -> Any:
     return images
 
 
-CROPS = {Recipe.TRAIN: train, Recipe.VAL: val, Recipe.CIFAR: cifar, Recipe.RANDAUG: randaug}
+def a2(files: Any) -> Any:
+    # DALI lacks timm's policy. This has its chance of a half for each of two transformations, with cheaper filters.
+    return rand_augment(train(files), n=1, m=21, fill_value=128, interp_type=types.INTERP_LINEAR)
+
+
+CROPS = {Recipe.TRAIN: train, Recipe.VAL: val, Recipe.CIFAR: cifar, Recipe.RANDAUG: randaug, Recipe.A2: a2}
 
 
 def graph(recipe: Recipe, folder: str) -> tuple[Any, ...]:
+    if recipe in dali_annotated.GRAPHS:
+        return dali_annotated.GRAPHS[recipe](folder)
     training = recipe is not Recipe.VAL
     # Reading small files is faster than mapping them.
     files, labels = fn.readers.file(file_root=folder, shuffle_after_epoch=training, dont_use_mmap=True)
@@ -78,13 +86,13 @@ def graph(recipe: Recipe, folder: str) -> tuple[Any, ...]:
 
 
 def open_loader(recipe: Recipe, folder: str) -> Iterator[object]:
-    define = pipeline_def(graph, enable_conditionals=recipe in (Recipe.RANDAUG, Recipe.DINO))
+    define = pipeline_def(graph, enable_conditionals=recipe in (Recipe.RANDAUG, Recipe.DINO, Recipe.A2))
     pipeline = define(recipe, folder, batch_size=recipe.batch_size, num_threads=CORES, device_id=None, seed=0)
     while True:
         outputs = pipeline.run()
-        if recipe is Recipe.RANDAUG:
+        if recipe in ENDINGS:
             images, labels = (np.asarray(output.as_tensor()) for output in outputs)
-            outputs = erase_and_mix(images, labels.ravel())
+            outputs = ENDINGS[recipe](images, labels.ravel())
         yield outputs
 
 

@@ -1,4 +1,4 @@
-"""The end of imagenet-randaug for both peers: erasing, soft labels, and mixup or cutmix.
+"""The end of imagenet-randaug and resnet50-a2 for both peers: erasing, soft labels, and mixup or cutmix.
 
 DALI has no operator for mixing, and torchvision's copy the batch several times. This works in place, a row at a time.
 """
@@ -8,6 +8,8 @@ import random
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bench.work import Recipe
 
 CLASSES, SMOOTHING, ERASED = 1000, 0.1, 0.25
 Floats = NDArray[np.float32]
@@ -51,8 +53,15 @@ def erase_and_mix(images: Floats, labels: NDArray[np.integer]) -> tuple[Floats, 
     for image in images:
         if random.random() < ERASED:
             erase(image)
+    return mix(images, labels)
+
+
+def mix(images: Floats, labels: NDArray[np.integer]) -> tuple[Floats, Floats]:
     weight = random.choice([mixup, cutmix])(images)
     soft, rows = np.full((len(labels), CLASSES), SMOOTHING / CLASSES, np.float32), np.arange(len(labels))
     soft[rows, labels] += (1 - SMOOTHING) * weight
     soft[rows, np.roll(labels, 1)] += (1 - SMOOTHING) * (1 - weight)
     return images, soft
+
+
+ENDINGS = {Recipe.RANDAUG: erase_and_mix, Recipe.A2: mix}

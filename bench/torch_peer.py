@@ -6,12 +6,14 @@ from typing import Any
 
 import torch
 from PIL import Image, ImageFilter
+from timm.data.auto_augment import rand_augment_transform
 from torch.utils.data import DataLoader, RandomSampler
 from torchvision.datasets import ImageFolder
 from torchvision.io import ImageReadMode, decode_image
 from torchvision.transforms import v2
 
-from bench.mixing import erase_and_mix
+from bench import torch_annotated
+from bench.mixing import ENDINGS
 from bench.peer import serve
 from bench.work import CORES, DINO_VIEWS, Recipe, View
 
@@ -37,7 +39,15 @@ def dino_view(view: View) -> Any:
 
 # Decoding and resizing are faster on tensors, and colour, warps and blur in Pillow.
 TRAIN = [v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()]
+A2 = [
+    v2.RandomChoice([v2.RandomResizedCrop(224), v2.RandomResizedCrop(224, interpolation=v2.InterpolationMode.BICUBIC)]),
+    v2.RandomHorizontalFlip(),
+    v2.ToPILImage(),
+    rand_augment_transform("rand-m7-mstd0.5-inc1", {}),
+    v2.PILToTensor(),
+]
 VIEWS = {
+    Recipe.A2: [v2.Compose(A2)],
     Recipe.TRAIN: [v2.Compose(TRAIN)],
     Recipe.VAL: [v2.Compose([v2.Resize(256), v2.CenterCrop(224)])],
     Recipe.CIFAR: [v2.Compose([v2.RandomCrop(32, padding=4), v2.RandomHorizontalFlip()])],
@@ -52,6 +62,8 @@ def decode(path: str) -> object:
 
 def open_loader(recipe: Recipe, folder: str) -> Iterator[object]:
     torch.set_num_threads(1)
+    if recipe in torch_annotated.DATASETS:
+        yield from torch_annotated.batches(recipe, folder)
     dataset = ImageFolder(folder, lambda image: [view(image) for view in VIEWS[recipe]], loader=decode)
     # One endless epoch, so that the workers never run dry.
     sampler = RandomSampler(dataset, num_samples=10**12)
@@ -61,7 +73,7 @@ def open_loader(recipe: Recipe, folder: str) -> Iterator[object]:
     for views, labels in DataLoader(dataset, recipe.batch_size, sampler=sampler, num_workers=CORES):
         for buffer, images in zip(buffers, views, strict=True):
             buffer.resize_(images.shape).copy_(images).sub_(mean).div_(std)
-        yield erase_and_mix(buffers[0].numpy(), labels.numpy()) if recipe is Recipe.RANDAUG else (buffers, labels)
+        yield ENDINGS[recipe](buffers[0].numpy(), labels.numpy()) if recipe in ENDINGS else (buffers, labels)
 
 
 if __name__ == "__main__":

@@ -15,10 +15,13 @@ class Recipe(Enum):
     CIFAR = "cifar10"
     RANDAUG = "imagenet-randaug"
     DINO = "dino"
+    A2 = "resnet50-a2"
+    DETECTION = "coco-detection"
+    SEGMENTATION = "segmentation"
 
     @property
     def batch_size(self) -> int:
-        return 128 if self is Recipe.CIFAR else 64
+        return {Recipe.CIFAR: 128, Recipe.DETECTION: 16, Recipe.SEGMENTATION: 16}.get(self, 64)
 
     @property
     def mean(self) -> list[float]:
@@ -69,6 +72,7 @@ class Work:
 
 
 ORIGINAL = Dataset("original", 3200)
+ANNOTATED = Dataset("annotated", 1600)
 WEB = Dataset("web", 4800)
 PROGRESSIVE = Dataset("progressive", 1600)
 PHOTOS = Dataset("photos", 160)
@@ -83,6 +87,9 @@ WORK = {
     "val": Work(ORIGINAL, Recipe.VAL),
     "randaug": Work(ORIGINAL, Recipe.RANDAUG),
     "dino": Work(ORIGINAL, Recipe.DINO),
+    "a2": Work(ORIGINAL, Recipe.A2),
+    "detection": Work(ANNOTATED, Recipe.DETECTION),
+    "segmentation": Work(ANNOTATED, Recipe.SEGMENTATION),
     "web": Work(WEB),
     "progressive": Work(PROGRESSIVE),
     "photos": Work(PHOTOS),
