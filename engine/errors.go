@@ -26,6 +26,7 @@ const (
 	OutOfMemory       = fault.OutOfMemory
 	DeviceLost        = fault.DeviceLost
 	CheckFailed       = fault.CheckFailed
+	WriteFailed       = fault.WriteFailed
 	Interrupted       = fault.Interrupted
 	Internal          = fault.Internal
 )

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stoker-ml/stoker/executor"
 	"github.com/stoker-ml/stoker/internal/contract"
+	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/order"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/seekindex"
@@ -47,11 +48,16 @@ func (s *setup) open(ctx context.Context) (*Loader, error) {
 	return loader, nil
 }
 
-func (s *setup) openSource(ctx context.Context) (contract.Dataset, error) {
+func (s *setup) openSource(ctx context.Context) (dataset contract.Dataset, err error) {
 	if s.openDataset != nil {
-		return s.openDataset(ctx)
+		dataset, err = s.openDataset(ctx)
+	} else {
+		dataset, err = s.plan.Source.Open(ctx, s.log)
 	}
-	return s.plan.Source.Open(ctx, s.log)
+	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) { // a cause of the caller's own carries no reason
+		return nil, fault.Interruption(ctx)
+	}
+	return dataset, err
 }
 
 func (s *setup) load(dataset contract.Dataset, sampler *order.Sampler) (_ *Loader, err error) {

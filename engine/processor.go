@@ -60,13 +60,13 @@ func (p *Processor) Process(ctx context.Context, inputs ...[]byte) (*Batch, erro
 	case len(inputs) == 0:
 		return nil, fault.Errorf(InvalidPipeline, "Process needs at least one input")
 	case ctx.Err() != nil:
-		return nil, &Error{Reason: Interrupted, Err: context.Cause(ctx)}
+		return nil, fault.Interruption(ctx)
 	}
 	select {
 	case p.room <- struct{}{}:
 		defer func() { <-p.room }()
 	case <-ctx.Done():
-		return nil, &Error{Reason: Interrupted, Err: context.Cause(ctx)}
+		return nil, fault.Interruption(ctx)
 	}
 	config := p.executor.Config
 	config.Dataset = external{inputList(inputs), config.Plan.Source.Fields()}

@@ -57,5 +57,8 @@ func (l *Loader) WriteTrace(out io.Writer) error {
 	if setup.trace == nil {
 		return fault.Errorf(InvalidPipeline, "the loader was opened without engine.Trace")
 	}
-	return typed(setup.trace.Write(out))
+	if err := setup.trace.Write(out); err != nil {
+		return &Error{Reason: WriteFailed, Err: err}
+	}
+	return nil
 }

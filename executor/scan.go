@@ -30,10 +30,7 @@ func (e *Executor) Scan(ctx context.Context, indexes *seekindex.Writer, visit fu
 			return err
 		}
 	}
-	if ctx.Err() != nil {
-		return &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
-	}
-	return nil
+	return fault.Interruption(ctx)
 }
 
 // scanRuns cuts the dataset into jobs.

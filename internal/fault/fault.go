@@ -20,6 +20,7 @@ const (
 	OutOfMemory       Reason = "out_of_memory"
 	DeviceLost        Reason = "device_lost"
 	CheckFailed       Reason = "check_failed"
+	WriteFailed       Reason = "write_failed"
 	Interrupted       Reason = "interrupted"
 	Internal          Reason = "internal"
 )
@@ -41,6 +42,14 @@ func (e *Error) Unwrap() error { return e.Err }
 // Errorf makes an Error, formatting as fmt.Errorf does.
 func Errorf(reason Reason, format string, args ...any) error {
 	return &Error{Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
+// Interruption is nil until ctx ends, and then its cause with the reason Interrupted.
+func Interruption(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	return &Error{Reason: Interrupted, Err: context.Cause(ctx)}
 }
 
 // ReasonOf returns the reason that err carries, or else the generic one that fits it.

@@ -67,9 +67,6 @@ type objectReader struct {
 }
 
 func (r objectReader) ReadAt(p []byte, offset int64) (int, error) {
-	if r.ctx.Err() != nil {
-		return 0, &fault.Error{Reason: fault.Interrupted, Err: context.Cause(r.ctx)}
-	}
 	return r.object.ReadAt(r.ctx, p, offset)
 }
 

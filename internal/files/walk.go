@@ -45,7 +45,7 @@ func ListFolders(ctx context.Context, root string, medium *Medium, log *slog.Log
 	}
 	folders, err := listClasses(ctx, source, medium, log)
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, fault.Interruption(ctx)
 	}
 	if fault.ReasonOf(err) == fault.InvalidPipeline {
 		return nil, err

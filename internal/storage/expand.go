@@ -47,7 +47,7 @@ func Expand(ctx context.Context, patterns []string) ([]Entry, error) {
 	}
 	err := group.Wait()
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, fault.Interruption(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func match(ctx context.Context, pattern string) ([]Entry, error) {
 		return []Entry{entry}, err
 	}
 	entries, err := matchFiles(pattern)
-	return entries, unavailable(err)
+	return entries, Unavailable(err)
 }
 
 // countOut replaces each range by its numbers, padded to the width of the first.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/stoker-ml/stoker/internal/fault"
 )
 
 func fileEntry(path string, info fs.FileInfo) Entry {
@@ -54,20 +56,23 @@ type localFile struct {
 func openFile(e Entry) (Object, error) {
 	file, err := os.Open(e.Location)
 	if err != nil {
-		return nil, unavailable(err)
+		return nil, Unavailable(err)
 	}
 	return localFile{file, e}, nil
 }
 
-func (f localFile) ReadAt(_ context.Context, p []byte, off int64) (int, error) {
+func (f localFile) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
+	if err := fault.Interruption(ctx); err != nil {
+		return 0, err
+	}
 	n, err := f.File.ReadAt(p, off)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return n, unavailable(err)
+		return n, Unavailable(err)
 	}
 	// Checking afterwards also catches a write during the read.
 	info, statErr := f.Stat()
 	if statErr != nil {
-		return 0, unavailable(statErr)
+		return 0, Unavailable(statErr)
 	}
 	if fileEntry(f.entry.Location, info) != f.entry {
 		return 0, changed(f.entry.Location)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/stoker-ml/stoker/internal/fault"
 )
@@ -44,7 +45,7 @@ func ReadAll(ctx context.Context, location string, limit int64) ([]byte, error) 
 	}
 	file, err := os.Open(location)
 	if err != nil {
-		return nil, unavailable(err)
+		return nil, Unavailable(err)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Size() > limit {
@@ -54,7 +55,7 @@ func ReadAll(ctx context.Context, location string, limit int64) ([]byte, error) 
 	if int64(len(data)) > limit {
 		return nil, tooLarge(location, limit)
 	}
-	return data, unavailable(err)
+	return data, Unavailable(err)
 }
 
 // ErrTooLarge is matched by the error for a file or an object past the limit that its reader set.
@@ -68,9 +69,13 @@ func changed(location string) error {
 	return fault.Errorf(fault.SourceUnavailable, "%s has changed since the run began", Redact(location))
 }
 
-func unavailable(err error) error {
+// Unavailable gives an error, unless it is nil, the reason source_unavailable.
+func Unavailable(err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, syscall.EMFILE) {
+		return fault.Errorf(fault.SourceUnavailable, "%w; raise the limit with ulimit -n", err)
 	}
 	return &fault.Error{Reason: fault.SourceUnavailable, Err: err}
 }

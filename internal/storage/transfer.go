@@ -76,7 +76,7 @@ type request struct {
 	expected []int
 }
 
-// transfer sends a request until receive accepts the response. It fails with the context's cause or a fault.Error.
+// transfer sends a request until receive accepts the response. It fails with a fault.Error.
 func (s settings) transfer(ctx context.Context, r request, receive func(*http.Response) error) error {
 	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, min(2*pause, longestPause) {
 		err := s.attempt(ctx, r, receive)
@@ -84,7 +84,7 @@ func (s settings) transfer(ctx context.Context, r request, receive func(*http.Re
 			return err
 		}
 		if ctx.Err() != nil {
-			return context.Cause(ctx)
+			return fault.Interruption(ctx)
 		}
 		if !transient(err) {
 			return fault.Errorf(fault.SourceUnavailable, "cannot read %s: %w", Redact(r.location), err)
@@ -99,7 +99,7 @@ func (s settings) transfer(ctx context.Context, r request, receive func(*http.Re
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return fault.Interruption(ctx)
 		}
 	}
 }
