@@ -3,6 +3,7 @@ package files
 import (
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/stoker-ml/stoker/internal/audio"
 )
@@ -12,13 +13,13 @@ func (x *Index) Duration(i int) (seconds float64, known bool) {
 	if x.Remote() {
 		return 0, false
 	}
-	file, err := os.Open(string(x.appendPath(nil, i)))
+	file, err := os.OpenFile(string(x.appendPath(nil, i)), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would block
 	if err != nil {
 		return 0, false
 	}
 	defer file.Close()
 	var head [audio.HeadSize]byte
-	count, _ := io.ReadFull(file, head[:]) // a file that cannot be read tells nothing
+	count, _ := file.ReadAt(head[:], 0) // a file that cannot be read tells nothing
 	size, _ := file.Seek(0, io.SeekEnd)
 	return audio.Duration(head[:count], size)
 }

@@ -2,7 +2,7 @@ package files
 
 import (
 	"errors"
-	"io"
+	"fmt"
 	"os"
 	"slices"
 	"syscall"
@@ -32,22 +32,19 @@ func (x *Index) readLocal(i int, buffer []byte) ([]byte, error) {
 	defer syscall.Close(file)
 	for buffer = buffer[:0]; ; {
 		if len(buffer) == cap(buffer) {
-			size, err := syscall.Seek(file, 0, io.SeekEnd)
-			if err == nil {
-				_, err = syscall.Seek(file, int64(len(buffer)), io.SeekStart)
-			}
+			size, err := x.sizeOf(i)
 			if err != nil {
-				return buffer, x.classify(err)
+				return buffer, err
 			}
-			if size = max(size, int64(len(buffer))); size > MaxFileSize {
-				return buffer, fault.OverLimit.Errorf("the file has %d bytes, and the limit is %d", size, MaxFileSize)
-			}
-			buffer = slices.Grow(buffer, int(size)-len(buffer)+1)
+			buffer = slices.Grow(buffer, max(size-len(buffer), 0)+1)
 		}
 		switch n, err := syscall.Read(file, buffer[len(buffer):cap(buffer)]); {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return buffer, x.classify(err)
+		case n == 0 && len(buffer) == 0: // as a pipe without a writer is too
+			_, err := x.sizeOf(i)
+			return buffer, err
 		case n == 0:
 			x.entries[i].size.Store(uint32(len(buffer)))
 			return buffer, nil
@@ -57,10 +54,24 @@ func (x *Index) readLocal(i int, buffer []byte) ([]byte, error) {
 	}
 }
 
+// sizeOf refuses a file that is too large, and a device or a pipe, which may have no end.
+func (x *Index) sizeOf(i int) (int, error) {
+	switch info, err := os.Stat(string(x.appendPath(nil, i))); {
+	case err != nil:
+		return 0, x.classify(err)
+	case !info.Mode().IsRegular():
+		return 0, fault.Unreadable.Errorf("it is not a regular file")
+	case info.Size() > MaxFileSize:
+		return 0, fault.OverLimit.Errorf("the file has %d bytes, and the limit is %d", info.Size(), MaxFileSize)
+	default:
+		return int(info.Size()), nil
+	}
+}
+
 // classify blames the sample, unless the fault lies with the process or the whole file system.
 func (x *Index) classify(err error) error {
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
-		return fault.Errorf(fault.SourceUnavailable, "cannot open a file under %s: %w; raise the limit with ulimit -n", storage.Redact(x.root), err)
+		return storage.Unavailable(fmt.Errorf("cannot open a file under %s: %w", storage.Redact(x.root), err))
 	}
 	if _, rootErr := os.Stat(x.root); rootErr != nil && !storage.IsRemote(x.root) {
 		return fault.Errorf(fault.SourceUnavailable, "the dataset is gone: %w", rootErr)
