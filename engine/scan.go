@@ -3,13 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/stoker-ml/stoker/executor"
-	"github.com/stoker-ml/stoker/internal/atomicfile"
 	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/seekindex"
@@ -24,7 +19,7 @@ type ScanProgress struct {
 }
 
 // Scan reads and decodes every sample of the source, whatever the rank or the subset, and stores
-// the seek indexes in the user's cache folder, and the source's index file if it names one.
+// the seek indexes in the user's cache folder if it can, and the source's index file if it names one.
 // It calls visit after each sample, with nil for a good one.
 func (p *Pipeline) Scan(ctx context.Context, visit func(ScanProgress, *SampleError), options ...Option) (ScanProgress, error) {
 	s, err := p.configure(options)
@@ -68,28 +63,20 @@ func (s *setup) scan(ctx context.Context, visit func(ScanProgress, *SampleError)
 		}
 		visit(progress, bad)
 	}
-	if !storesIndexes {
-		err = scanner.Scan(ctx, nil, count)
-		return progress, err
-	}
-	path, err := seekindex.PathFor(config.Dataset.Location())
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o777)
-	}
 	var scanErr error
-	if err == nil {
-		err = atomicfile.Replace(path, func(file io.Writer) (err error) {
-			indexes := seekindex.NewWriter(file)
-			if scanErr = scanner.Scan(ctx, indexes, count); scanErr != nil {
-				return scanErr
-			}
-			progress.Indexed, err = indexes.Finish()
-			return err
-		})
+	scanned := false
+	scan := func(indexes *seekindex.Writer) error {
+		scanned, scanErr = true, scanner.Scan(ctx, indexes, count)
+		return scanErr
 	}
-	if err != nil && scanErr == nil {
-		return progress, fmt.Errorf("cannot store the seek indexes: %w; set XDG_CACHE_HOME to another folder, or seek_index: false", err)
+	if storesIndexes {
+		path, indexed, err := seekindex.Store(config.Dataset.Location(), scan)
+		if progress.IndexPath, progress.Indexed = path, indexed; err != nil && scanErr == nil {
+			s.log.Warn("cannot store the seek indexes, so each run learns them anew; set XDG_CACHE_HOME to another folder", "because", err.Error())
+		}
 	}
-	progress.IndexPath = path
+	if !scanned {
+		scanErr = scan(nil)
+	}
 	return progress, scanErr
 }

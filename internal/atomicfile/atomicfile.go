@@ -2,11 +2,15 @@
 package atomicfile
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 )
+
+// ErrOvertaken means that a later writer of the same file has taken over.
+var ErrOvertaken = errors.New("another process is writing the same file")
 
 // Replace writes a file, and puts it in place of any that has its name.
 func Replace(path string, write func(io.Writer) error) error {
@@ -32,16 +36,28 @@ func viaDraft(path string, write func(io.Writer) error, publish func(draft, path
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".draft")
 	_ = os.Remove(draft) // a new file, since another process may still be writing the old one
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
+	if errors.Is(err, os.ErrExist) {
+		return ErrOvertaken
+	} else if err != nil {
 		return err
 	}
-	if err = errors.Join(fill(file, write), file.Close()); err == nil {
+	err = fill(file, write)
+	if !isNamed(file, draft) { // the name now stands for the other's draft, which may be half written
+		return errors.Join(cmp.Or(err, ErrOvertaken), file.Close())
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
 		err = publish(draft, path)
 	}
 	if err != nil {
 		_ = os.Remove(draft)
 	}
 	return err
+}
+
+func isNamed(file *os.File, path string) bool {
+	own, _ := file.Stat() // what cannot be looked up is the same as nothing
+	named, _ := os.Stat(path)
+	return os.SameFile(own, named)
 }
 
 func fill(file *os.File, write func(io.Writer) error) error {

@@ -41,3 +41,28 @@ func TestAFileAppearsWholeOrNotAtAll(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriterNeverPublishesAnothersHalf(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	begun, proceed, later := make(chan struct{}), make(chan struct{}), make(chan error)
+	earlier := Replace(path, func(io.Writer) error {
+		go func() {
+			later <- Replace(path, func(file io.Writer) error {
+				close(begun)
+				<-proceed
+				_, err := io.WriteString(file, "later")
+				return err
+			})
+		}()
+		<-begun
+		return nil
+	})
+	if _, err := os.Stat(path); err == nil || !errors.Is(earlier, ErrOvertaken) {
+		t.Errorf("the earlier writer got %v, and the file's absence is %v", earlier, err)
+	}
+	close(proceed)
+	err := <-later
+	if content, _ := os.ReadFile(path); err != nil || string(content) != "later" {
+		t.Errorf("the later writer got %v, and left %q", err, content)
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/stoker-ml/stoker/internal/atomicfile"
+	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/storage"
 )
 
@@ -121,7 +121,7 @@ func (d *Dataset) storeCached() {
 	if err == nil {
 		err = d.writeIndexes(path)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) { // which means that another rank has just written it
+	if err != nil && !errors.Is(err, atomicfile.ErrOvertaken) { // as by another rank, whose file is as good
 		d.log.Warn("cannot cache the index, so the next run builds it again; set XDG_CACHE_HOME to another folder", "because", err.Error())
 	}
 }
@@ -153,7 +153,7 @@ func (d *Dataset) WriteIndex() error {
 		return invalid("cannot write the index to %s; scan with a local index, and upload that", storage.Redact(path))
 	default:
 		if err := d.writeIndexes(path); err != nil {
-			return fmt.Errorf("cannot write the index: %w", err)
+			return fault.Errorf(fault.WriteFailed, "cannot write the index: %w", err)
 		}
 		d.log.Info("wrote the index", "path", path)
 		return nil

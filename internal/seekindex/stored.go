@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/exp/mmap"
 
+	"github.com/stoker-ml/stoker/internal/atomicfile"
 	"github.com/stoker-ml/stoker/internal/jpeg"
 )
 
@@ -82,6 +83,26 @@ func (s *Stored) locate(file FileHash) (offset int64, length int) {
 		return 0, 0
 	}
 	return int64(word(i, 1)), int(word(i, 2))
+}
+
+// Store replaces the indexes of the dataset at a location by those that fill adds. Fill is not called if no file can be begun.
+func Store(location string, fill func(*Writer) error) (path string, count int, err error) {
+	if path, err = PathFor(location); err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err == nil {
+		err = atomicfile.Replace(path, func(file io.Writer) (err error) {
+			indexes := NewWriter(file)
+			if err = fill(indexes); err == nil {
+				count, err = indexes.Finish()
+			}
+			return err
+		})
+	}
+	if err != nil {
+		return "", 0, err
+	}
+	return path, count, nil
 }
 
 // Writer writes a stored file. Add may be called from many workers at once.
