@@ -19,7 +19,6 @@ type Dataset struct {
 	log     *slog.Logger
 	shards  []*shard
 	samples int
-	handles *handles
 	// cache is nil if every shard is read directly.
 	cache  *cache
 	blocks []block
@@ -156,6 +155,6 @@ func (d *Dataset) Close() error {
 	if d.end(); d.cache != nil {
 		d.cache.close()
 	}
-	d.handles.close()
+	openShards().close(d.shards)
 	return nil
 }

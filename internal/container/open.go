@@ -68,13 +68,13 @@ func Open(ctx context.Context, config Config, log *slog.Logger) (*Dataset, error
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{config: config, log: log, handles: newHandles()}
+	d := &Dataset{config: config, log: log}
 	d.life, d.end = context.WithCancel(context.Background())
 	if config.Label >= 0 {
 		d.label = &config.Fields[config.Label]
 	}
 	for i, name := range shardNames(entries) {
-		d.shards = append(d.shards, &shard{entry: entries[i], name: name, handles: d.handles})
+		d.shards = append(d.shards, &shard{entry: entries[i], name: name})
 	}
 	if err = d.index(ctx); err == nil {
 		err = d.count()

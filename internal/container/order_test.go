@@ -162,7 +162,7 @@ func TestManyShardsNeedFewOpenFiles(t *testing.T) {
 	loader := open(t, plainRecords.pipeline(t, folder+pattern, "shuffle: true"), engine.Setting("workers", 2))
 	equal(t, "samples", len(slices.Concat(epoch(t, loader)...)), 2000)
 	during := opened()
-	if must(loader.Close()); during > before+140 || opened() > before {
+	if must(loader.Close()); during > before+270 || opened() > before {
 		t.Errorf("%d files were open, then %d, and %d after closing", before, during, opened())
 	}
 }

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/zeebo/xxh3"
 
 	"github.com/stoker-ml/stoker/internal/storage"
@@ -17,9 +15,8 @@ import (
 // shard is one file of a dataset.
 type shard struct {
 	*index
-	entry   storage.Entry
-	name    string
-	handles *handles
+	entry storage.Entry
+	name  string
 	// first is the index of its first sample in the dataset.
 	first int
 	// unverified is true until the shard's first bytes have been compared with a portable index.
@@ -38,11 +35,11 @@ func (s *shard) direct() bool { return s.Compression == plain && s.Groups == nil
 
 // readAt is like io.ReaderAt's.
 func (s *shard) readAt(ctx context.Context, p []byte, offset int64) (int, error) {
-	h, err := s.handles.acquire(ctx, s)
+	h, err := openShards().acquire(ctx, s)
 	if err != nil {
 		return 0, err
 	}
-	defer s.handles.release(h)
+	defer h.release()
 	if s.unverified.Load() {
 		head, err := readHead(ctx, h.object)
 		if err != nil {
@@ -70,11 +67,11 @@ func (s *shard) readExtent(ctx context.Context, e extent, buffer *[]byte) error 
 
 // sniff returns the shard's first bytes, and notes their hash in its index.
 func (s *shard) sniff(ctx context.Context) ([]byte, error) {
-	h, err := s.handles.acquire(ctx, s)
+	h, err := openShards().acquire(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	defer s.handles.release(h)
+	defer h.release()
 	head, err := readHead(ctx, h.object)
 	s.Head = xxh3.Hash(head)
 	return head, err
@@ -97,60 +94,4 @@ type shardReader struct {
 
 func (r shardReader) ReadAt(p []byte, offset int64) (int, error) {
 	return r.shard.readAt(r.ctx, p, offset)
-}
-
-// maxOpen is how many files a dataset keeps open, besides those being read.
-const maxOpen = 128
-
-// handles keeps the shards open that were read last.
-type handles struct {
-	mutex sync.Mutex
-	open  *simplelru.LRU[*shard, *handle]
-}
-
-type handle struct {
-	object storage.Object
-	// users counts the reads under way, and the list of open shards as one.
-	users atomic.Int32
-}
-
-func newHandles() *handles {
-	h := new(handles)
-	h.open, _ = simplelru.NewLRU(maxOpen, func(_ *shard, evicted *handle) { h.release(evicted) }) // the size is valid
-	return h
-}
-
-func (h *handles) acquire(ctx context.Context, s *shard) (*handle, error) {
-	h.mutex.Lock()
-	found, isOpen := h.open.Get(s)
-	if isOpen {
-		found.users.Add(1)
-	}
-	h.mutex.Unlock()
-	if isOpen {
-		return found, nil
-	}
-	object, err := storage.Open(ctx, s.entry)
-	if err != nil {
-		return nil, err
-	}
-	opened := &handle{object: object}
-	opened.users.Store(2)
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.open.Remove(s) // another reader may have opened it meanwhile
-	h.open.Add(s, opened)
-	return opened, nil
-}
-
-func (*handles) release(h *handle) {
-	if h.users.Add(-1) == 0 {
-		_ = h.object.Close() // nothing was written
-	}
-}
-
-func (h *handles) close() {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.open.Purge()
 }
