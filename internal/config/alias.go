@@ -10,7 +10,8 @@ import (
 )
 
 // maxAliased bounds the values that aliases add to a file, since each level of them can multiply its size.
-const maxAliased = 100_000
+// A long text counts as one value for each valueBytes of it.
+const maxAliased, valueBytes = 100_000, 32
 
 // expansion makes the checks that the library leaves out when it parses to nodes.
 type expansion struct {
@@ -33,7 +34,7 @@ func expandAliases(root *yaml.Node, report *diag.Report) *yaml.Node {
 
 func (e *expansion) expand(node *yaml.Node) *yaml.Node {
 	if len(e.following) > 0 {
-		e.aliased++
+		e.aliased += 1 + len(node.Value)/valueBytes
 	}
 	switch {
 	case e.failed:
