@@ -2,6 +2,8 @@ package main
 
 import (
 	"log/slog"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +35,7 @@ type pipelineFlags struct {
 
 func addPipelineFlags(command *cobra.Command) *pipelineFlags {
 	f := &pipelineFlags{command: command}
-	command.Flags().StringArrayVar(&f.sets, "set", nil, "override one of the pipeline's params, as `NAME=VALUE`; repeatable")
+	command.Flags().StringArrayVar(&f.sets, "set", nil, "override one of the pipeline's params, such as data, as `NAME=VALUE`; repeatable")
 	return f
 }
 
@@ -52,6 +54,9 @@ func (f *pipelineFlags) load(path string) (*engine.Pipeline, error) {
 			return nil, wrongCall("--set %s has no value; write --set NAME=VALUE", set)
 		}
 		params = append(params, engine.Set(name, value))
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() && !slices.Contains(pipelines.Names(), path) {
+		return nil, wrongCall("%s is a folder, not a pipeline; for images, try %s imagenet-train --set data=%[1]s", path, f.command.CommandPath())
 	}
 	return engine.Load(path, params...)
 }

@@ -87,6 +87,9 @@ func classesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(loader.Classes()) == 0 {
+			return errors.Join(wrongCall("the source of %s has no class names", args[0]), loader.Close())
+		}
 		for _, name := range loader.Classes() {
 			fmt.Println(printable(name))
 		}

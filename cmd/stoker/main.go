@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -26,6 +25,7 @@ var exitStatuses = map[engine.Reason]int{
 	engine.OutOfMemory:       6,
 	engine.DeviceLost:        7,
 	engine.CheckFailed:       8,
+	engine.WriteFailed:       9,
 	engine.Interrupted:       130,
 }
 
@@ -44,17 +44,22 @@ func main() {
 	os.Exit(exitStatuses[engine.ReasonOf(err)])
 }
 
+const example = `  stoker run imagenet-train --set data=FOLDER
+  stoker init train --from imagenet-randaug
+  stoker check train.yaml
+  stoker preview train.yaml --set data=FOLDER`
+
 func execute(ctx context.Context) error {
 	root := &cobra.Command{
 		Use:           "stoker",
 		Short:         "Stoker reads, decodes and augments training data, fast and reproducibly",
 		Long:          "Stoker reads, decodes and augments training data, fast and reproducibly.\nPIPELINE is a YAML file, or the name of a shipped pipeline: " + shippedNames() + ".",
+		Example:       example,
+		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	if build, known := debug.ReadBuildInfo(); known {
-		root.Version = build.Main.Version
-	}
 	root.AddCommand(runCommand(), checkCommand(), explainCommand(), previewCommand(), benchCommand(), scanCommand(), classesCommand(), opsCommand(), initCommand(), doctorCommand())
+	explainWrongCalls(root)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	command, err := root.ExecuteContextC(ctx)
