@@ -1,10 +1,7 @@
 STOKER_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stoker-tools
 tools := $(abspath $(STOKER_TOOLS))
 
-# go-nvml binds functions that its own header deprecates.
-export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
-
-.PHONY: build wheel test lint generate bench bench-containers bench-speech bench-tokens gpu-check
+.PHONY: build dist wheel test lint generate bench bench-containers bench-speech bench-tokens gpu-check
 
 # Needs only Go.
 build:
@@ -15,12 +12,19 @@ test:
 	go test $(TESTFLAGS) ./...
 	go -C gomlx test ./...
 
-# Links against glibc 2.17, and auditwheel refuses a wheel that needs more.
+# The archive and the wheel link against glibc 2.17.
 DIST ?= dist
+old_glibc := CC="$(tools)/wheel/bin/x86_64-conda-linux-gnu-gcc"
+
+dist:
+	scripts/install-tools "$(tools)" wheel
+	$(old_glibc) scripts/dist "$(DIST)"
+
+# auditwheel refuses a wheel that needs a later glibc.
 wheel:
 	scripts/install-tools "$(tools)" wheel
 	unchecked=$$(mktemp -d) && trap 'rm -rf "$$unchecked"' EXIT && export PATH="$$PATH:$(tools)/wheel/bin" && \
-		CC=x86_64-conda-linux-gnu-gcc "$(tools)/wheel/bin/pip" wheel --quiet --wheel-dir "$$unchecked" ./python && \
+		$(old_glibc) "$(tools)/wheel/bin/pip" wheel --quiet --wheel-dir "$$unchecked" ./python && \
 		"$(tools)/wheel/bin/auditwheel" repair --plat manylinux_2_17_x86_64 --only-plat --wheel-dir "$(DIST)" "$$unchecked"/*.whl
 
 lint:

@@ -10,6 +10,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+BUILD = ["go", "build", "-buildvcs=auto", "-trimpath", "-ldflags=-s"]
+
 
 class GoBuildHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
@@ -22,7 +24,7 @@ class GoBuildHook(BuildHookInterface):
         # Position-independent, the command shares the library's compiled packages.
         for mode, package, output in ("c-shared", "./python/libstoker", library), ("pie", "./cmd/stoker", command):
             subprocess.run(
-                ["go", "build", "-trimpath", "-ldflags=-s", f"-buildmode={mode}", "-o", output, package],
+                [*BUILD, f"-buildmode={mode}", "-o", output, package],
                 cwd=checkout,
                 env=os.environ | {"CGO_ENABLED": "1"},
                 check=True,
@@ -32,6 +34,11 @@ class GoBuildHook(BuildHookInterface):
         else:
             build_data["force_include"][str(library)] = "stoker/libstoker.so"
             build_data["force_include"][str(checkout / "LICENSE")] = "stoker/LICENSE"
+            notices = Path(self.scratch.name, "THIRD_PARTY_NOTICES")
+            notices.write_bytes(
+                subprocess.check_output([checkout / "scripts" / "notices", "./python/libstoker", "./cmd/stoker"])
+            )
+            build_data["force_include"][str(notices)] = f"stoker/{notices.name}"
         build_data["shared_scripts"][str(command)] = "stoker"
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-{sysconfig.get_platform().replace('-', '_')}"
