@@ -29,12 +29,6 @@ type fieldSpec struct {
 
 // UnmarshalParam reads the mapping from names to declarations.
 func (l *fieldList) UnmarshalParam(node *yaml.Node, folder string) (err error) {
-	for i := 1; i < len(node.Content); i += 2 {
-		if kind := params.Lookup(node.Content[i], "kind"); kind != nil && (kind.Value == "audio" || kind.Value == "image") {
-			return params.MistakeAt(kind, "a source gives a file's bytes, not decoded "+kind.Value,
-				fmt.Sprintf("remove kind, and begin the graph with {op: decode_%s, in: %s}", kind.Value, node.Content[i-1].Value))
-		}
-	}
 	*l, err = readFields(node, folder, "{data: jpg, caption: {from: txt, kind: text}}", func(name string) fieldSpec { return fieldSpec{Name: name} })
 	return err
 }

@@ -29,9 +29,7 @@ func (d fileDataset) Read(index, field int, into *Array) (err error) {
 		into.Data, err = d.ReadFile(index, into.Data)
 		return err
 	}
-	into.Reset(tensor.Int64)
-	Elements[int64](into)[0] = int64(d.Label(index))
-	return nil
+	return putInteger(into, int64(d.Label(index)))
 }
 
 // readingAhead makes a dataset a Fetcher if any of its indexes, which number samples as it does, has remote files.

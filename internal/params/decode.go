@@ -41,46 +41,50 @@ type Decoder struct {
 // Mapping shares out the keys of a mapping among targets, and reports whether every value could be set.
 // Owner names the mapping in messages. A target with a method Check() error has it called afterwards.
 func (d Decoder) Mapping(mapping *yaml.Node, owner string, targets ...any) bool {
-	var names []string
+	return decode(mapping, d.Folder, owner, targets, func(err error) { d.Blame(mapping, err) })
+}
+
+// decode is Mapping, with each mistake passed to blame.
+func decode(mapping *yaml.Node, folder, owner string, targets []any, blame func(error)) bool {
+	var names, misspelt []string
 	for _, target := range targets {
 		for _, param := range Of(target) {
 			names = append(names, param.Name)
 		}
 	}
-	var misspelt []string
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		if key := pair[0]; !slices.Contains(names, key.Value) {
-			d.Report.Add(key, fmt.Sprintf("%s has no key %q", owner, key.Value), diag.Suggest(key.Value, names))
+			blame(MistakeAt(key, fmt.Sprintf("%s has no key %q", owner, key.Value), diag.Suggest(key.Value, names)))
 			misspelt = append(misspelt, diag.Nearest(key.Value, names))
 		}
 	}
 	complete := true
 	for _, target := range targets {
-		complete = d.fill(mapping, owner, target, misspelt) && complete
+		complete = fill(mapping, folder, owner, target, misspelt, blame) && complete
 	}
 	return complete
 }
 
-func (d Decoder) fill(mapping *yaml.Node, owner string, target any, misspelt []string) bool {
+func fill(mapping *yaml.Node, folder, owner string, target any, misspelt []string, blame func(error)) bool {
 	SetDefaults(target)
 	complete := true
 	for _, param := range Of(target) {
 		node := Lookup(mapping, param.Name)
 		if node != nil {
-			if err := param.set(param.in(target), node, d.Folder); err != nil {
-				d.Blame(mapping, err)
+			if err := param.set(param.in(target), node, folder); err != nil {
+				blame(err)
 				complete = false
 			}
 		} else if param.Required {
 			if !slices.Contains(misspelt, param.Name) {
-				d.Report.Add(mapping, fmt.Sprintf("%s needs %q", owner, param.Name), param.Name+" is "+param.Doc)
+				blame(MistakeAt(mapping, fmt.Sprintf("%s needs %q", owner, param.Name), param.Name+" is "+param.Doc))
 			}
 			complete = false
 		}
 	}
 	if checker, checks := target.(interface{ Check() error }); checks && complete {
 		if err := checker.Check(); err != nil {
-			d.Blame(mapping, err)
+			blame(err)
 			return false
 		}
 	}
@@ -103,8 +107,11 @@ func (d Decoder) Blame(mapping *yaml.Node, err error) {
 	}
 }
 
-// Lookup returns the value of a key in a mapping, or nil if the key is absent or has no value.
+// Lookup returns the value of a key in a mapping, or nil if the key is absent or has no value. A list has no keys.
 func Lookup(mapping *yaml.Node, key string) *yaml.Node {
+	if mapping.Kind == yaml.SequenceNode {
+		return nil
+	}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		if pair[0].Value == key && pair[1].Tag != "!!null" {
 			return pair[1]
