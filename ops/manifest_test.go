@@ -32,6 +32,8 @@ outputs: [label, tags, score, id, caption]`
 		"titled.csv":     "My \"best\" data,,\n\n" + replace("path,class", " Path , CLASS", "\n", ",,\n,,,\n"),
 		"pandas.csv":     replace("path", ",path", "é", "0,é", "b.jpg", "1,b.jpg", "a|c", `"['a', 'c']"`, ",7,", ",7.0,"),
 		"joined.csv":     replace("\nb.jpg", "\npath,class,tags,score,id,caption\nb.jpg"),
+		"two-marks.csv":  "\ufeff" + replace("\nb.jpg", "\n\ufeffpath,class,tags,score,id,caption\nb.jpg"),
+		"numpy.csv":      replace("a|c", "['a' 'c']"),
 		"tabs.tsv":       strings.TrimSuffix(tabs, "\n"),
 		"unicode.tsv":    wide,
 		"objects.jsonl": `{"path": "\u00e9 1.jpg", "class": "dog", "tags": ["a", "c"], "score": 0.5, "id": 9007199254740993, "caption": "Say \"hi\", Rex"}` + "\r\n\r\n" +
@@ -53,6 +55,9 @@ func TestManifestColumns(t *testing.T) {
 		{"class_weights: {x: 0}", "path,label\na,x\nb,y", "[x y]\nb [1]\nb [1]"},
 		{several, "path,label\na,3;1\nb,", "[]\na [3 1]\nb []"},
 		{several + ", separator: ' '", "path,label\na,haze  road", "[haze road]\na [0 1]"},
+		{several, "path\tlabel\na\t['tench, Tinca', 'eel']\nb\t[]", "[eel tench, Tinca]\na [1 0]\nb []"},
+		{several + ", separator: ' '", "path,label\na,\"['x', \"\"y's\"\"]\"", "[x y's]\na [0 1]"},
+		{"fields: {data: path, label: [kind]}", "path,kind\na,3", "[]\na [3]"},
 		{score + ", decimal_comma: true", "path;label\na;0,25", "[]\na [0.25]"},
 		{text + ", quoted: false", "path\tlabel\na\t\"Hi\" he said\nb\t5\" nail", "[]\na \"\\\"Hi\\\" he said\"\nb \"5\\\" nail\""},
 		{"format: jsonl, fields: {data: image.path, label: meta.ids.1}", `{"image": {"path": "a"}, "meta": {"ids": [4, 5]}}`, "[]\na [5]"},
@@ -81,6 +86,10 @@ func TestManifestColumns(t *testing.T) {
 		{"format: jsonl", "[\n{}]", wrong + "1: this is a JSON array..."},
 		{"format: jsonl", "{\"path\": \"a\", \"label\": 1}\n{\"path\": \"b\", \"lab", wrong + "2: expected one whole JSON object..."},
 		{"format: jsonl", `{"path": "a", "label": [1]}`, wrong + "1: ...is a list..."},
+		{"format: jsonl", `{"path": {"path": "a"}, "label": 1}`, wrong + "1: ...is an object..."},
+		{"format: jsonl", `{"path": "a", "label": {"id": 1}}`, wrong + "1: ...is an object..."},
+		{"format: jsonl, " + several, `{"path": "a", "label": [{"id": 1}]}`, wrong + "1: ...is an object..."},
+		{several, "path,label\na,['x' y]", wrong + "2: ...quotation marks..."},
 		{"", "path,label\n", "source_unavailable: m.csv lists no files"},
 		{"format: list, classes: [a]", "a 1", "invalid_pipeline: ...takes no classes..."},
 		{"fields: {label: label}", "", "invalid_pipeline: ...the first field must be the column of paths..."},
@@ -88,6 +97,11 @@ func TestManifestColumns(t *testing.T) {
 		root := folderOf(t, "m.csv", c.content, "names", "x\ny\n")
 		wantSpelt(t, c.keys+" on "+c.content, spelt(t, root, "outputs: [label]\nsource: {op: file_list, files: m.csv, "+c.keys+"}"), c.want)
 	}
+}
+
+func TestDeeplyNestedJSONIsRefused(t *testing.T) {
+	root := folderOf(t, "m.jsonl", `{"path": `+strings.Repeat("[", 15<<20))
+	wantSpelt(t, "brackets", spelt(t, root, "outputs: [label]\nsource: {op: file_list, files: m.jsonl}"), "invalid_pipeline: m.jsonl:1: expected one whole JSON object...")
 }
 
 func TestManifestWithTwoFilesOnAServer(t *testing.T) {

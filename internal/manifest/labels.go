@@ -46,29 +46,45 @@ func (l *Labels) add(value cell) error {
 	return err
 }
 
-// split also reads ['a', 'b'], which is how pandas saves a list.
+const marks = ",;|"
+
+// split also reads a list in square brackets, as pandas saves it.
 func (l *Labels) split(value cell) ([]string, error) {
 	if value.items != nil {
 		return value.items, nil
 	}
-	text, bracketed := value.text, strings.HasPrefix(value.text, "[") && strings.HasSuffix(value.text, "]")
-	if bracketed {
-		text = text[1 : len(text)-1]
+	text := value.text
+	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+		if text = strings.TrimSpace(text[1 : len(text)-1]); isQuoted(text) {
+			return splitQuoted(text, marks+l.Separator)
+		}
 	}
-	items := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",;|", r) })
+	items := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(marks, r) })
 	if l.Separator != "" {
 		items = strings.Split(text, l.Separator)
 	}
 	for i := range items {
-		item := strings.TrimSpace(items[i])
-		if items[i] = item; bracketed {
-			items[i] = strings.Trim(item, `'"`)
-		}
-		if l.Separator == "" && l.Classes == nil && items[i] == item && strings.Contains(item, " ") {
+		if items[i] = strings.TrimSpace(items[i]); l.Separator == "" && l.Classes == nil && strings.Contains(items[i], " ") {
 			return nil, errors.New(`has a space, which may or may not part two labels; set separator, for example to " " or ";"`)
 		}
 	}
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" }), nil
+}
+
+func isQuoted(text string) bool { return strings.HasPrefix(text, "'") || strings.HasPrefix(text, `"`) }
+
+// splitQuoted reads 'a', 'b' as Python writes a list, and 'a' 'b' as NumPy writes an array. A name may hold any mark.
+func splitQuoted(text, between string) (items []string, err error) {
+	for between += " \r\n"; text != ""; text = strings.TrimLeft(text, between) {
+		item, rest, closed := strings.Cut(text[1:], text[:1])
+		if !isQuoted(text) || !closed {
+			return nil, errors.New("has quotation marks, but not around each of its labels")
+		}
+		if text = rest; item != "" {
+			items = append(items, item)
+		}
+	}
+	return items, nil
 }
 
 func (l *Labels) addOne(text string, line int) error {

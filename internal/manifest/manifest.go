@@ -44,11 +44,12 @@ type Column interface {
 	Memory() int64
 }
 
-// cell is one value. Items is set if JSON gave a list.
+// cell is one value. Items is set if JSON gave a list, and nested if it gave an object, or a list of objects or lists.
 type cell struct {
-	text  string
-	items []string
-	line  int
+	text   string
+	items  []string
+	nested bool
+	line   int
 }
 
 // LineError is a fault in one line.
@@ -72,11 +73,18 @@ func Read(text io.Reader, options Options, bindings []Binding) error {
 	return readTable(text, options, bindings)
 }
 
-var errEncoding = errors.New(`is not UTF-8; save the file as "CSV UTF-8", or convert it with iconv`)
+var (
+	errEncoding = errors.New(`is not UTF-8; save the file as "CSV UTF-8", or convert it with iconv`)
+	errNested   = errors.New("is an object, or a list of objects or lists; reach inside it under fields, as in data: image.path")
+)
 
-func (b Binding) put(column string, value cell) error {
-	err := errEncoding
-	if utf8.ValidString(value.text) {
+func (b Binding) put(column string, value cell) (err error) {
+	switch _, takesAnything := b.Into.(*Texts); {
+	case !utf8.ValidString(value.text):
+		err = errEncoding
+	case value.nested && !takesAnything:
+		err = errNested
+	default:
 		err = b.Into.add(value)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +27,7 @@ func readObjects(text io.Reader, bindings []Binding) error {
 		}
 		if row[0] == '[' {
 			return errorAt(line, "this is a JSON array, and JSON Lines has one object on each line; jq -c '.[]' converts it")
-		} else if row[0] != '{' || !gjson.Valid(row) {
+		} else if row[0] != '{' || !isJSON(row) {
 			return errorAt(line, "expected one whole JSON object on each line, with no NaN, comment or trailing comma: %.200q", row)
 		}
 		object := gjson.Parse(row)
@@ -53,6 +54,14 @@ func readObjects(text io.Reader, bindings []Binding) error {
 	}
 }
 
+// isJSON leaves gjson's check to short rows, since it has no limit on nesting and a long one could overflow the stack.
+func isJSON(row string) bool {
+	if len(row) > 1<<16 {
+		return json.Valid([]byte(row))
+	}
+	return gjson.Valid(row)
+}
+
 // checkWholeClip refuses a row of NeMo's that stands for a part of a recording, unless the pipeline reads where the part begins.
 func checkWholeClip(names []string, values []gjson.Result, bindings []Binding) error {
 	at := slices.Index(names, "offset")
@@ -65,11 +74,11 @@ func checkWholeClip(names []string, values []gjson.Result, bindings []Binding) e
 }
 
 func cellOf(value gjson.Result, line int) cell {
-	c := cell{text: value.String(), line: line}
+	c := cell{text: value.String(), nested: value.IsObject(), line: line}
 	if value.IsArray() {
 		c.items = []string{}
 		for _, item := range value.Array() {
-			c.items = append(c.items, item.String())
+			c.items, c.nested = append(c.items, item.String()), c.nested || item.Type == gjson.JSON
 		}
 	}
 	return c

@@ -81,6 +81,9 @@ func (l *layout) findHeader(head string, paths Binding) error {
 
 // trim removes the space around cells, and the empty cells at the end.
 func trim(cells []string) []string {
+	if len(cells) > 0 { // tables that were joined each begin with a byte-order mark
+		cells[0] = strings.TrimPrefix(cells[0], "\ufeff")
+	}
 	count := 0
 	for i := range cells {
 		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
