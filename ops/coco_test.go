@@ -26,6 +26,8 @@ func TestCOCO(t *testing.T) {
 		{keys: "skip_empty: true, class_weights: {cat: 0}", outputs: "label", want: "invalid_pipeline: the samples' weights add up to 0..."},
 		{steps: "{op: center_crop, size: [1, 2]}", outputs: "label, masks", want: ids + "a.png [1] [1 1]\nb.png [] []"},
 		{steps: "{op: flip, p: 1}", outputs: "keypoints", want: ids + "a.png [0 0 0 3 0 2 2 0 1 0 ..."},
+		{steps: "{op: flip, p: 1}", outputs: "keypoints", from: `"L_paw", "R_paw"`, to: `"LPaw", "RPaw"`, want: ids + "a.png [0 0 0 3 0 2 2 0 1 0 ..."},
+		{steps: "{op: flip, p: 1}", outputs: "keypoints", from: `"L_paw", "R_paw"`, to: `"pawL", "pawR"`, want: ids + "a.png [0 0 0 3 0 2 2 0 1 0 ..."},
 		{outputs: "image_id", from: `{"ann`, to: "\ufeff{\"ann", want: ids + "a.png [9]\nb.png [2]"},
 		{outputs: "label", from: `id": 9`, to: `id": "x"`, want: ids + "a.png [3 1 3]\nb.png []"},
 		{outputs: "label", from: `"31"`, to: `"39"`, want: ids + "a.png [3 1 3]\nb.png []"},

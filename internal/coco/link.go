@@ -85,6 +85,21 @@ func (r *reader) resolveCategories() ([]int32, error) {
 // leftSide matches the ways in which datasets name a side: left_eye, LeftEye, eye_left, l_eye and eye.L.
 var leftSide = regexp.MustCompile(`left|^l[^a-z]|[^a-z]l$|[^a-z]l[^a-z]`)
 
+var toRight = strings.NewReplacer("left", "right", "l", "r")
+
+// rightTwin finds a left point's twin, or gives -1. Names such as LEye and eyeL set their side apart by nothing.
+func rightTwin(names []string, name string) int {
+	switch {
+	case leftSide.MatchString(name):
+		return slices.Index(names, leftSide.ReplaceAllStringFunc(name, toRight.Replace))
+	case strings.HasPrefix(name, "l") && slices.Contains(names, "r"+name[1:]):
+		return slices.Index(names, "r"+name[1:])
+	case strings.HasSuffix(name, "l"):
+		return slices.Index(names, name[:len(name)-1]+"r")
+	}
+	return -1
+}
+
 // pairKeypoints matches left and right by the names in the first category that has any.
 func (r *reader) pairKeypoints() {
 	at := slices.IndexFunc(r.Categories, func(c Category) bool { return len(c.keypoints) > 0 && (r.Points == 0 || len(c.keypoints) == r.Points) })
@@ -96,9 +111,8 @@ func (r *reader) pairKeypoints() {
 	for point, name := range names {
 		names[point], r.Mirror[point] = strings.ToLower(name), point
 	}
-	toRight := strings.NewReplacer("left", "right", "l", "r")
 	for point, name := range names {
-		if twin := slices.Index(names, leftSide.ReplaceAllStringFunc(name, toRight.Replace)); r.Mirror[point] == point && twin >= 0 && r.Mirror[twin] == twin {
+		if twin := rightTwin(names, name); r.Mirror[point] == point && twin >= 0 && r.Mirror[twin] == twin {
 			r.Mirror[point], r.Mirror[twin] = twin, point
 		}
 	}
