@@ -57,6 +57,7 @@ const (
 	trueColor colors = iota
 	paletteColor
 	grayLevels
+	grayAsRGB // a gray JPEG, which decodes to three equal planes
 )
 
 // Decoder is one worker's reusable memory, and the file that it has open. The zero value is ready.
@@ -90,7 +91,7 @@ func (d *Decoder) Open(data []byte, mode Mode, orient bool) (size image.Point, e
 		return size, fault.Corrupt.Errorf("the header gives the size %dx%d", stored.X, stored.Y)
 	case stored.X > MaxPixels/stored.Y:
 		return size, fault.OverLimit.Errorf("%dx%d is more than the limit of %d pixels", stored.X, stored.Y, MaxPixels)
-	case mode == Indices && d.info.colors == trueColor && !isGrayJPEG(data):
+	case mode == Indices && d.info.colors == trueColor:
 		return size, fault.Unsupported.Errorf("a mask must be a palette or gray image: a colour image has no indices")
 	}
 	if orient {
@@ -143,7 +144,7 @@ func (d *Decoder) Decode(dst pixel.Image, window image.Rectangle, options Option
 // throughRGB reports whether one plane must be made from three. That includes a gray JPEG mask,
 // since the luma of a gray pixel is its level.
 func (d *Decoder) throughRGB() bool {
-	return d.mode == Gray && d.info.colors != grayLevels || d.mode == Indices && d.info.colors == trueColor
+	return d.mode == Gray && d.info.colors != grayLevels || d.mode == Indices && d.info.colors == grayAsRGB
 }
 
 func (d *Decoder) decodeStored(dst pixel.Image, window image.Rectangle, options Options) error {

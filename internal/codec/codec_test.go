@@ -150,6 +150,20 @@ func TestLibraryPanicIsACorruptFile(t *testing.T) {
 	checkBadSample(t, err, fault.Corrupt, "index out of range")
 }
 
+func TestOnlyAGrayJPEGIsAMask(t *testing.T) {
+	var d Decoder
+	levels := &image.Gray{Pix: bytes.Repeat([]byte{7}, 64), Stride: 8, Rect: image.Rect(0, 0, 8, 8)}
+	file := encoded(t, func(w io.Writer) error { return jpeg.Encode(w, levels, &jpeg.Options{Quality: 100}) })
+	const unusedArithmeticTable = "\xff\xcc\x00\x04\x00\x10"
+	for _, data := range [][]byte{file, slices.Concat(file[:2], []byte(unusedArithmeticTable), file[2:])} {
+		if got := packed(mustDecode(t, &d, data, Indices)); !bytes.Equal(got, levels.Pix) {
+			t.Errorf("the labels are %v", got)
+		}
+	}
+	_, err := d.Open(turnedJPEG(t, noise(8, 8), 1), Indices, false)
+	checkBadSample(t, err, fault.Unsupported, "no indices")
+}
+
 func TestOnlyJPEGIsReduced(t *testing.T) {
 	var d Decoder
 	for name, data := range smallFiles(t) {

@@ -1,10 +1,7 @@
 package codec
 
 import (
-	"bytes"
 	"image"
-	"image/color"
-	stdjpeg "image/jpeg"
 
 	"github.com/stoker-ml/stoker/internal/jpeg"
 	"github.com/stoker-ml/stoker/internal/pixel"
@@ -25,13 +22,10 @@ func (s *jpegSource) open(data []byte) (_ info, err error) {
 	if s.header, err = s.decoder.Open(data); err != nil {
 		return info{}, err
 	}
+	if s.header.Gray {
+		return info{size: s.reduce(1), colors: grayAsRGB}, nil
+	}
 	return info{size: s.reduce(1)}, nil
-}
-
-// isGrayJPEG reads the header again, which only masks need.
-func isGrayJPEG(data []byte) bool {
-	config, err := stdjpeg.DecodeConfig(bytes.NewReader(data))
-	return err == nil && config.ColorModel == color.GrayModel
 }
 
 func (s *jpegSource) reduce(factor int) image.Point {

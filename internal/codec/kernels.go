@@ -1,5 +1,7 @@
 package codec
 
+import "github.com/stoker-ml/stoker/internal/primitive"
+
 // kernelSet holds the loops that have SIMD twins. Each dst is a part of an image from pixel.Layout.
 type kernelSet struct {
 	// gather takes every step'th byte of src, for a step of up to 8.
@@ -31,10 +33,9 @@ func gather(dst, src []byte, step int) {
 	}
 }
 
-// luma uses the weights of ITU-R BT.601 in 16 bits, as Pillow does.
 func luma(dst, red, green, blue []byte) {
 	for x := range dst {
-		dst[x] = byte((19595*uint32(red[x]) + 38470*uint32(green[x]) + 7471*uint32(blue[x]) + 1<<15) >> 16)
+		dst[x] = primitive.Luma(red[x], green[x], blue[x])
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 // Header is what a file says of itself before its pixels.
 type Header struct {
 	Width, Height int
+	Gray          bool   // the file has one component
 	Exif          []byte // the TIFF bytes of the first Exif segment, or nil
 	XMP           []byte // the first XMP packet, or nil
 }

@@ -62,7 +62,7 @@ func (p *parser) open(data []byte) error {
 	case marker == markerEnd:
 		return fault.Corrupt.Errorf("the JPEG ends before any pixel data")
 	}
-	p.header.Width, p.header.Height = p.frame.width, p.frame.height
+	p.header.Width, p.header.Height, p.header.Gray = p.frame.width, p.frame.height, p.frame.count == 1
 	p.frame.model = p.colorModel()
 	return nil
 }
