@@ -4,12 +4,12 @@ package gpu
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/stoker-ml/stoker/internal/kernel"
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -35,12 +35,12 @@ func (a *assembly) reset(b *backend, slots int) {
 	a.backend, a.slots = b, slots
 	a.staging.reset()
 	a.scheduler.staging, a.scheduler.maxScratch = &a.staging, b.maxScratch
-	a.compilers = resize(a.compilers, slots)
+	a.compilers = sizing.Resize(a.compilers, slots)
 	a.spectra.reset(b.spec.Spectrograms, slots)
-	a.programs, a.recipes = resize(a.programs, len(b.spec.Stores)), resize(a.recipes, len(b.spec.Stores))
+	a.programs, a.recipes = sizing.Resize(a.programs, len(b.spec.Stores)), sizing.Resize(a.recipes, len(b.spec.Stores))
 	for output, store := range b.spec.Stores {
 		a.recipes[output].reset()
-		a.programs[output] = resize(a.programs[output], slots*viewsOf(store))
+		a.programs[output] = sizing.Resize(a.programs[output], slots*viewsOf(store))
 		for i := range a.programs[output] {
 			a.programs[output][i].size = extent{}
 		}
@@ -159,6 +159,3 @@ func (a *assembly) Discard() {
 	a.delivery = nil
 	a.backend.assemblies.put(a)
 }
-
-// resize returns n items, and keeps those of s for the memory that they own.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

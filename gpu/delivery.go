@@ -3,11 +3,11 @@
 package gpu
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -45,7 +45,7 @@ func newDelivery(b *backend, outputs []tensor.Tensor) *delivery {
 func byteSize(t tensor.Tensor) int { return t.Shape.Elements() * t.DType.Size() }
 
 // footprint gives even an empty tensor an address of its own.
-func footprint(t tensor.Tensor) int { return roundUp(max(byteSize(t), 1), tensorAlignment) }
+func footprint(t tensor.Tensor) int { return sizing.RoundUp(max(byteSize(t), 1), tensorAlignment) }
 
 // place lays the tensors out in the block.
 func (d *delivery) place() {
@@ -87,7 +87,7 @@ func (d *delivery) Host(output int) ([]byte, error) {
 	}
 	if d.hostCopies[output] == nil {
 		host := b.hostCopies[output].take()
-		*host = slices.Grow((*host)[:0], memory.Size)[:memory.Size]
+		*host = sizing.Resize(*host, memory.Size)
 		if err := b.context.DoAside(func() error { return memory.Download(*host) }); err != nil {
 			b.fail(err)
 			return nil, b.failed()

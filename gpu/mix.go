@@ -4,10 +4,10 @@ package gpu
 
 import (
 	"image"
-	"slices"
 	"structs"
 
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // These two structs mirror those in kernels/mix.cuh.
@@ -57,7 +57,7 @@ type pairer struct {
 // order lists each row that changes after all that read it. Where rows read one another in a cycle, one is remembered.
 func (p *pairer) order(partners []int) []pairing {
 	const done = -1
-	p.readers, p.pairings = slices.Grow(p.readers[:0], len(partners))[:len(partners)], p.pairings[:0]
+	p.readers, p.pairings = sizing.Resize(p.readers, len(partners)), p.pairings[:0]
 	clear(p.readers)
 	for _, partner := range partners {
 		p.readers[partner]++

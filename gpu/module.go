@@ -6,6 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 //go:embed kernels/module.ptx
@@ -50,5 +51,5 @@ func (m *module) load() (err error) {
 
 // gridOf has at least the given number of threads for each image.
 func gridOf(threads, images int) cuda.Grid {
-	return cuda.Grid{X: divideUp(threads, blockThreads), Y: images, Z: 1, Threads: blockThreads}
+	return cuda.Grid{X: sizing.CeilDiv(threads, blockThreads), Y: images, Z: 1, Threads: blockThreads}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -193,12 +194,12 @@ func (c *compiler) allocate(size image.Point, valueSize int) region {
 
 func (c *compiler) reserve(size int) (offset uint64) {
 	offset = uint64(c.program.scratch)
-	c.program.scratch += roundUp(size, cacheLine)
+	c.program.scratch += sizing.RoundUp(size, cacheLine)
 	return offset
 }
 
 // scratchStride leaves room for the last quad of a row.
-func scratchStride(width int) int { return roundUp(width, quadWidth) }
+func scratchStride(width int) int { return sizing.RoundUp(width, quadWidth) }
 
 // scratchBound is the most scratch memory that a pass adds to a program, given the size of what it reads.
 func scratchBound(pass *primitive.Pass, input image.Point, planes int) int {

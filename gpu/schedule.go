@@ -8,6 +8,7 @@ import (
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // A thread of resampleRows makes a strip of pixels below one another. Those of other steps make a quad, side by side.
@@ -106,12 +107,12 @@ func (j *stepJob) grid(kernel kernelID, steps []step) cuda.Grid {
 			size = image.Pt(int(j.width), int(j.height))
 		}
 		if kernel == resampleRowsKernel {
-			threads = max(threads, size.X*divideUp(size.Y, stripHeight))
+			threads = max(threads, size.X*sizing.CeilDiv(size.Y, stripHeight))
 		} else {
-			threads = max(threads, divideUp(size.X, quadWidth)*size.Y)
+			threads = max(threads, sizing.CeilDiv(size.X, quadWidth)*size.Y)
 		}
 	}
 	grid := gridOf(threads, len(steps))
-	grid.Z = divideUp(int(j.planes), 3)
+	grid.Z = sizing.CeilDiv(int(j.planes), 3)
 	return grid
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/spectral"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
@@ -72,9 +73,9 @@ type filters struct {
 }
 
 func (s *spectra) reset(counts []int, slots int) {
-	s.byOutput, s.filters = resize(s.byOutput, len(counts)), map[filters]uint64{}
+	s.byOutput, s.filters = sizing.Resize(s.byOutput, len(counts)), map[filters]uint64{}
 	for output, count := range counts {
-		s.byOutput[output] = resize(s.byOutput[output], count*slots)
+		s.byOutput[output] = sizing.Resize(s.byOutput[output], count*slots)
 	}
 }
 
@@ -167,7 +168,7 @@ func (a *assembly) stageSpectra(r *recipe, rows []int, output int, t tensor.Tens
 		planes: int32(size.planes), bins: int32(size.height), frames: int32(size.width), panelRows: panelRows,
 	}
 	blockBytes := analyzeThreads * 2 * int(panelRows) * tensor.Float32.Size()
-	blocks := min(divideUp(len(clips)*size.planes*size.width, analyzeThreads), max(a.backend.maxScratch/blockBytes, 1))
+	blocks := min(sizing.CeilDiv(len(clips)*size.planes*size.width, analyzeThreads), max(a.backend.maxScratch/blockBytes, 1))
 	r.analyze, r.finish, r.scratch = cuda.Grid{X: blocks, Y: 1, Z: 1, Threads: analyzeThreads}, gridOf(t.Shape.Elements(), 1), blocks*blockBytes
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/stoker-ml/stoker/gpu/internal/cuda"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // cacheLine aligns what is staged, so that two workers never write to one line.
@@ -37,7 +38,7 @@ func (s *staging) size() int { return int(s.used.Load()) }
 
 // reserve returns size bytes, and their offset in the batch.
 func (s *staging) reserve(size int) (offset int, memory []byte) {
-	padded := roundUp(size, cacheLine)
+	padded := sizing.RoundUp(size, cacheLine)
 	offset = int(s.used.Add(int64(padded))) - padded
 	if offset+padded <= len(s.pinned) {
 		return offset, s.pinned[offset:][:size:size]
@@ -100,7 +101,3 @@ func (s *staging) gather() error {
 
 // withHeadroom makes growth stop soon: freeing the outgrown memory can stall the whole device.
 func withHeadroom(size int) int { return size + size/4 }
-
-func divideUp(size, unit int) int { return (size + unit - 1) / unit }
-
-func roundUp(size, unit int) int { return divideUp(size, unit) * unit }

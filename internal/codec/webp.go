@@ -6,10 +6,11 @@ import (
 	"errors"
 	"image"
 	"io"
-	"slices"
 
 	"golang.org/x/image/vp8"
 	"golang.org/x/image/vp8l"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // webpFile is a still image, or an animation's first frame on a black canvas. It walks the container of RFC 9649
@@ -123,7 +124,7 @@ func (f *webpFile) frameSize() (image.Point, error) {
 
 func (f *webpFile) load() (raster, error) {
 	stride := 3 * f.canvas.X
-	f.rgb = slices.Grow(f.rgb[:0], stride*f.canvas.Y)[:stride*f.canvas.Y]
+	f.rgb = sizing.Resize(f.rgb, stride*f.canvas.Y)
 	if f.frame.Size() != f.canvas {
 		clear(f.rgb)
 	}

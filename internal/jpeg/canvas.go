@@ -1,6 +1,9 @@
 package jpeg
 
-import "github.com/stoker-ml/stoker/internal/pixel"
+import (
+	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/sizing"
+)
 
 const (
 	vectorBytes = 32
@@ -33,8 +36,8 @@ type ring struct {
 
 func (v *view) ringShape(i int) (stride, rows, enlarged int) {
 	p := &v.planes[i]
-	stride = roundUp(v.mcus.Dx()*p.h*p.blockSize+2*margin, 2*margin) + margin // an odd number of cache lines spreads rows over the cache
-	return stride, canvasRows * p.v * p.blockSize, roundUp(v.window.Dx()+2*margin, margin)
+	stride = sizing.RoundUp(v.mcus.Dx()*p.h*p.blockSize+2*margin, 2*margin) + margin // an odd number of cache lines spreads rows over the cache
+	return stride, canvasRows * p.v * p.blockSize, sizing.RoundUp(v.window.Dx()+2*margin, margin)
 }
 
 func (v *view) canvasSize() (size int) {
@@ -72,7 +75,7 @@ func (c *canvas) flush(limit int) {
 		end = min(end, limit*c.mcuHeight-1) // the last row may be interpolated with the next
 	}
 	var rows [maxComponents][]byte
-	width := roundUp(c.window.Dx(), vectorBytes)
+	width := sizing.RoundUp(c.window.Dx(), vectorBytes)
 	for ; c.painted < end; c.painted++ {
 		for i := range c.count {
 			rows[i] = c.row(i, c.painted)[:width]
@@ -103,7 +106,7 @@ func (c *canvas) row(i, y int) []byte {
 		if p.ySmooth {
 			evenBias, oddBias = 8, 7
 		}
-		doubleRow(r.enlarged[:roundUp(width+left&1, 2*vectorBytes)], c.bordered(i, near), c.bordered(i, far), evenBias, oddBias)
+		doubleRow(r.enlarged[:sizing.RoundUp(width+left&1, 2*vectorBytes)], c.bordered(i, near), c.bordered(i, far), evenBias, oddBias)
 		return r.enlarged[left&1:]
 	case p.ySmooth:
 		blendRows(r.enlarged[:width], r.at(left, near), r.at(left, far), 1+y&1)

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // picture describes a file for the tests' own encoder, which codes random coefficients in ways that libraries do not offer.
@@ -166,11 +168,11 @@ func (e *encoder) scan(s pass) {
 	}
 	e.segment(markerScan, append(header, byte(s.first), byte(s.last), byte(s.before<<4|s.shift))...)
 
-	columns, rows := ceilDiv(e.width, 8*e.h), ceilDiv(e.height, 8*e.v)
+	columns, rows := sizing.CeilDiv(e.width, 8*e.h), sizing.CeilDiv(e.height, 8*e.v)
 	if header[0] == 1 {
 		s.component = max(s.component, 0)
 		factors := int(e.sampling[s.component])
-		columns, rows = ceilDiv(e.width*(factors>>4), 8*e.h), ceilDiv(e.height*(factors&15), 8*e.v)
+		columns, rows = sizing.CeilDiv(e.width*(factors>>4), 8*e.h), sizing.CeilDiv(e.height*(factors&15), 8*e.v)
 	}
 	for mcu := range columns * rows {
 		if e.interval > 0 && mcu > 0 && mcu%e.interval == 0 {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 const (
@@ -69,13 +70,13 @@ func (f *frame) parse(segment []byte, progressive bool) error {
 			return fault.Unsupported.Errorf("JPEG with fractional sampling is not supported")
 		}
 	}
-	f.columns, f.rows = ceilDiv(f.width, 8*f.h), ceilDiv(f.height, 8*f.v)
+	f.columns, f.rows = sizing.CeilDiv(f.width, 8*f.h), sizing.CeilDiv(f.height, 8*f.v)
 	return nil
 }
 
 // blocks returns the size of a component in a scan of its own, which leaves out the blocks that only fill up an MCU (A.2.2).
 func (f *frame) blocks(c *component) (columns, rows int) {
-	return ceilDiv(f.width*c.h, 8*f.h), ceilDiv(f.height*c.v, 8*f.v)
+	return sizing.CeilDiv(f.width*c.h, 8*f.h), sizing.CeilDiv(f.height*c.v, 8*f.v)
 }
 
 // scan is a scan header (B.2.3) with the tables in force when it began.

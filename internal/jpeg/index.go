@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // IndexVersion changes whenever the meaning of an index's bytes does.
@@ -41,7 +43,7 @@ func indexSpacing(f *frame, scanSize int) int {
 	if points < f.rows || uint64(scanSize) > math.MaxUint32 {
 		return 0
 	}
-	return ceilDiv(f.columns*f.rows, points)
+	return sizing.CeilDiv(f.columns*f.rows, points)
 }
 
 // indexBuilder collects the points of a survey.
@@ -115,7 +117,7 @@ func openIndex(data []byte, maxPoints int) storedIndex {
 		x.pointWidth += x.dcWidths[c]
 	}
 	pagesEnd := indexHeaderSize + 4*int(binary.LittleEndian.Uint32(data[4:]))
-	if x.count > maxPoints || x.bitWidth > maxBitWidth || len(data) != pagesEnd+ceilDiv(x.count*x.pointWidth, 8)+indexTailSize {
+	if x.count > maxPoints || x.bitWidth > maxBitWidth || len(data) != pagesEnd+sizing.CeilDiv(x.count*x.pointWidth, 8)+indexTailSize {
 		return storedIndex{}
 	}
 	x.pages, x.packed = data[indexHeaderSize:pagesEnd], data[pagesEnd:]

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // Header is what a file says of itself before its pixels.
@@ -74,11 +75,11 @@ func (d *Decoder) Decode(dst pixel.Image, window image.Rectangle, options Option
 		return fmt.Errorf("jpeg: cannot reduce by %d, only by 2, 4 or 8", reduce)
 	}
 	f := &d.parser.frame
-	bounds := image.Rect(0, 0, ceilDiv(f.width, reduce), ceilDiv(f.height, reduce))
+	bounds := image.Rect(0, 0, sizing.CeilDiv(f.width, reduce), sizing.CeilDiv(f.height, reduce))
 	if window.Empty() || !window.In(bounds) {
 		return fmt.Errorf("jpeg: the window %v is not a part of the image %v", window, bounds)
 	}
-	if dst.Width != window.Dx() || dst.Height != window.Dy() || dst.Channels != 3 || dst.Stride < roundUp(dst.Width, vectorBytes) {
+	if dst.Width != window.Dx() || dst.Height != window.Dy() || dst.Channels != 3 || dst.Stride < sizing.RoundUp(dst.Width, vectorBytes) {
 		return fmt.Errorf("jpeg: the output is not laid out for the window %v", window)
 	}
 
@@ -131,10 +132,6 @@ func (d *Decoder) Index() []byte {
 	}
 	return d.sequential.index.encode(d.stream.pages)
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func roundUp(a, b int) int { return ceilDiv(a, b) * b }
 
 // resized returns a slice of length n and undefined content, in the memory of s if that is large enough.
 func resized[T any](s []T, n int) []T {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // maxScans bounds the work of a file, since a scan of a few bytes can touch every block. Encoders write about ten.
@@ -53,7 +54,7 @@ func (f *frame) strip() (rows, mcuBlocks int) {
 	for i := range f.count {
 		mcuBlocks += f.components[i].h * f.components[i].v
 	}
-	return ceilDiv(stripBlocks, f.columns*mcuBlocks), mcuBlocks
+	return sizing.CeilDiv(stripBlocks, f.columns*mcuBlocks), mcuBlocks
 }
 
 func (m *multiscan) decode(p parser, s *stream, c *canvas, v *view, dst pixel.Image) error {

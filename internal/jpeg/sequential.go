@@ -3,6 +3,8 @@ package jpeg
 import (
 	"bytes"
 	"image"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // sequential finds where the rows of a window start in a file of one scan.
@@ -85,9 +87,9 @@ func (q *sequential) locate(p *parser, s *stream, mcus image.Rectangle, encodedI
 	var stored storedIndex
 	goal, wanted := (mcus.Max.Y-1)*f.columns+mcus.Min.X, 0
 	if spacing := q.index.spacing; spacing > 0 {
-		stored = openIndex(encodedIndex, ceilDiv(total, spacing))
+		stored = openIndex(encodedIndex, sizing.CeilDiv(total, spacing))
 		// The point after the window tells how much to unstuff.
-		wanted = min(ceilDiv(goal+mcus.Dx(), spacing)+1, ceilDiv(total, spacing))
+		wanted = min(sizing.CeilDiv(goal+mcus.Dx(), spacing)+1, sizing.CeilDiv(total, spacing))
 		if stored.count >= wanted && p.scan.interval == 0 {
 			q.seek(&stored, data, mcus)
 			return nil // only a good file has an index
@@ -131,7 +133,7 @@ func (q *sequential) seek(stored *storedIndex, data []byte, mcus image.Rectangle
 	const pageBits = 8 * pageSize
 	firstPage := stored.point((mcus.Min.Y*columns+mcus.Min.X)/spacing).bit / pageBits
 	from, to := stored.pageOffset(firstPage, len(data)), len(data)
-	if after := ceilDiv((mcus.Max.Y-1)*columns+mcus.Max.X, spacing); after < stored.count {
+	if after := sizing.CeilDiv((mcus.Max.Y-1)*columns+mcus.Max.X, spacing); after < stored.count {
 		to = max(from, stored.pageOffset(stored.point(after).bit/pageBits+1, len(data)))
 	}
 	q.stream.reset(to - from)

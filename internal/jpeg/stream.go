@@ -3,6 +3,8 @@ package jpeg
 import (
 	"bytes"
 	"encoding/binary"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 const (
@@ -94,7 +96,7 @@ func unstuff(dst, src []byte) (read, written int) {
 // holds reports whether the stream's latest scan, which began with interval first, has all its restart markers
 // and at least bitsPerMCU for each MCU. The second check keeps a tiny file from claiming a huge amount of work.
 func (s *stream) holds(first, mcus, interval, bitsPerMCU int) bool {
-	if interval > 0 && len(s.intervals)-first < ceilDiv(mcus, interval) {
+	if interval > 0 && len(s.intervals)-first < sizing.CeilDiv(mcus, interval) {
 		return false
 	}
 	return s.end()-s.intervals[first] >= mcus*bitsPerMCU

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/testenv"
 )
 
@@ -89,7 +90,7 @@ func decodeWhole(d *Decoder, data []byte, options Options) (pixel.Image, error) 
 		return pixel.Image{}, err
 	}
 	reduce := max(options.Reduce, 1)
-	return decodeWindow(d, data, image.Rect(0, 0, ceilDiv(header.Width, reduce), ceilDiv(header.Height, reduce)), options)
+	return decodeWindow(d, data, image.Rect(0, 0, sizing.CeilDiv(header.Width, reduce), sizing.CeilDiv(header.Height, reduce)), options)
 }
 
 func mustDecode(t *testing.T, d *Decoder, data []byte, options Options) pixel.Image {

@@ -1,6 +1,10 @@
 package jpeg
 
-import "image"
+import (
+	"image"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
+)
 
 // view is the part of a frame that a window needs, at the size at which it is decoded.
 type view struct {
@@ -30,7 +34,7 @@ func newView(f *frame, window image.Rectangle, reduce int) view {
 		for p.blockSize < 8 && p.xScale%2 == 0 && p.yScale%2 == 0 { // reducing less beats enlarging afterwards
 			p.blockSize, p.xScale, p.yScale = 2*p.blockSize, p.xScale/2, p.yScale/2
 		}
-		p.width, p.height = ceilDiv(f.width, reduce*p.xScale), ceilDiv(f.height, reduce*p.yScale)
+		p.width, p.height = sizing.CeilDiv(f.width, reduce*p.xScale), sizing.CeilDiv(f.height, reduce*p.yScale)
 
 		// libjpeg-turbo interpolates only by two, and across only in rows of more than two samples.
 		smooth := size > 1 && p.xScale <= 2 && p.yScale <= 2 && (p.xScale == 1 || p.width > 2)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -36,7 +37,7 @@ type across struct {
 }
 
 func (a *across) prepare(x *primitive.Taps, sourceWidth int, clamp bool) {
-	a.groups, a.count, a.clamp = (len(x.First)+lanes-1)/lanes, x.Count, clamp
+	a.groups, a.count, a.clamp = sizing.CeilDiv(len(x.First), lanes), x.Count, clamp
 	if !a.prepareNear(x, lanes) && !a.prepareNear(x, lanes/2) {
 		a.prepareFar(x, sourceWidth)
 	}
@@ -121,7 +122,7 @@ func (a *across) mix(dst []int32, stride int, source *pixel.Image, channel, top 
 		mixNear(&dst[0], stride, plane, &a.rows, a.table, a.count, a.clamp)
 		return
 	}
-	transpose(&a.quads[0], lanes, lanes*lanes, plane, &a.rows, vectorBytes, (source.Width+vectorBytes-1)/vectorBytes)
+	transpose(&a.quads[0], lanes, lanes*lanes, plane, &a.rows, vectorBytes, sizing.CeilDiv(source.Width, vectorBytes))
 	nextBlock := &source.Row(channel, min(top+farRows, source.Height-1))[0]
 	mixFar(a.sums, &a.quads[0], &a.table[0], nextBlock, min(source.Stride/a.groups, 2*cacheLine))
 	for i := range a.rows {

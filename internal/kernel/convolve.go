@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // sharpen blends from Pillow's smoothing filter, which leaves the outermost pixels as they are.
@@ -45,8 +46,8 @@ type blurrer struct {
 func (b *blurrer) blur(dst, source pixel.Image, blur *primitive.Blur) {
 	b.x, b.y = blur.X.Weights(b.x), blur.Y.Weights(b.y)
 	width, height, stride, left, top := dst.Width, dst.Height, dst.Stride, len(b.x), len(b.y)
-	b.row, b.plane = resize(b.row, stride+2*left), resize(b.plane, stride*(height+2*top))
-	b.inward = resize(b.inward, left)
+	b.row, b.plane = sizing.Resize(b.row, stride+2*left), sizing.Resize(b.plane, stride*(height+2*top))
+	b.inward = sizing.Resize(b.inward, left)
 	for k := range b.inward {
 		b.inward[k] = left + primitive.Reflect.Fold(k-left, width)
 	}

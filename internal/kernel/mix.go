@@ -7,6 +7,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -39,7 +40,7 @@ func (s *Scratch) Mix(batch []byte, size image.Point, channels int, store *primi
 func (s *Scratch) mixRange(batch []byte, rowBytes, from, to int, dtype tensor.DType, mix *primitive.Mix) {
 	for ; from < to; from += mixPiece {
 		n := min(mixPiece, to-from)
-		s.unmixed = resize(s.unmixed, n*len(mix.Partners))
+		s.unmixed = sizing.Resize(s.unmixed, n*len(mix.Partners))
 		for row, partner := range mix.Partners {
 			own, other := batch[row*rowBytes+from:][:n], batch[partner*rowBytes+from:][:n]
 			copy(s.unmixed[row*n:], own)

@@ -5,12 +5,13 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 // draw returns n of a key's normal values, from first on. They are valid until the next draw.
 func (s *Scratch) draw(key uint64, first, n int) []float32 {
-	s.values = resize(s.values, n)
+	s.values = sizing.Resize(s.values, n)
 	for i := drawVectors(s.values, key, first); i < n; i++ {
 		s.values[i] = primitive.Normal(key, first+i)
 	}
@@ -52,7 +53,7 @@ func (s *Scratch) eraseStored(dst []byte, size image.Point, channels int, store 
 		pixelStep, channelStep = channels, 1
 	}
 	width, height := e.Box.Dx(), e.Box.Dy()
-	s.values = resize(s.values, width)
+	s.values = sizing.Resize(s.values, width)
 	for channel := range channels {
 		values := s.values
 		for x := range values {

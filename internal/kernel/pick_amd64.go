@@ -5,6 +5,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // picker moves pixels without filtering them: it flips, pads and enlarges by the nearest pixel.
@@ -15,8 +16,8 @@ type picker struct {
 
 // prepare fails if the sources of neighbouring outputs lie too far apart.
 func (p *picker) prepare(x *primitive.Taps) bool {
-	width := (len(x.First) + step - 1) / step * step
-	p.offsets, p.shuffles = resize(p.offsets, width/window), resize(p.shuffles, width)
+	width := sizing.RoundUp(len(x.First), step)
+	p.offsets, p.shuffles = sizing.Resize(p.offsets, width/window), sizing.Resize(p.shuffles, width)
 	clear(p.offsets)
 	for i := 0; i < len(x.First); i += window {
 		sources := x.First[i:min(i+window, len(x.First))]

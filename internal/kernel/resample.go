@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // half makes the shift that ends a weighted sum round to the nearest level.
@@ -16,7 +17,7 @@ type portable struct {
 
 func (p *portable) resample(dst, source pixel.Image, x, y *primitive.Taps) {
 	across := p.across.Image(dst.Width, source.Height, 1)
-	p.sums = resize(p.sums, dst.Width)
+	p.sums = sizing.Resize(p.sums, dst.Width)
 	for channel := range source.Channels {
 		for row := range source.Height {
 			mixAcross(across.Row(0, row), source.Row(channel, row), x)

@@ -3,7 +3,6 @@ package kernel
 
 import (
 	"image"
-	"slices"
 
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
@@ -131,6 +130,3 @@ func joinDenseRows(m pixel.Image) pixel.Image {
 	}
 	return m
 }
-
-// resize returns n elements of undefined content, in the memory of s if they fit.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

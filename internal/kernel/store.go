@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -14,7 +15,7 @@ func (s *Scratch) store(dst []byte, m pixel.Image, store *primitive.Store) {
 		return
 	}
 	if store.Layout == primitive.HWC || m.Stride != m.Width {
-		s.levels = resize(s.levels, area*m.Channels)
+		s.levels = sizing.Resize(s.levels, area*m.Channels)
 		arrange(s.levels, m, store.Layout)
 		m.Pix, m.PlaneStride = s.levels, area
 	}

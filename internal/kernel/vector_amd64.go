@@ -8,6 +8,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -85,7 +86,7 @@ func (v *vector) filter(dst target, source pixel.Image, x, y *primitive.Taps, fi
 	blockRows := v.across.blockRows
 	ringRows, stride := powerOfTwo(y.Count+blockRows-1), powerOfTwo(max(dst.Width, step))
 	ring := aligned(&v.ring, ringRows*stride)
-	v.held = resize(v.held, ringRows/blockRows)
+	v.held = sizing.Resize(v.held, ringRows/blockRows)
 	v.cutBands(y, blockRows)
 
 	mixDown := encoders[dst.store.DType].mixDown
@@ -132,7 +133,7 @@ func powerOfTwo(atLeast int) int { return 1 << bits.Len(uint(atLeast-1)) }
 
 // aligned returns n dwords of memory that start a cache line, so that no vector straddles two.
 func aligned(memory *[]int32, n int) []int32 {
-	*memory = resize(*memory, n+cacheLine/4)
+	*memory = sizing.Resize(*memory, n+cacheLine/4)
 	return (*memory)[-address(*memory)%cacheLine/4:][:n]
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/pixel"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // maxWarpSide keeps columns, and the steps between them, exact in float32.
@@ -36,7 +37,7 @@ func (v *warper) warp(dst, source pixel.Image, w *primitive.Warp) bool {
 		source = v.frame(source, w.Taps/2)
 	}
 	first := min(w.Taps/2, 1) * (source.Stride + 1) // the taps of offset -1 start at the frame's corner
-	records := aligned(&v.records, (dst.Width+lanes-1)/lanes*kernels.recordVectors*lanes)
+	records := aligned(&v.records, sizing.RoundUp(dst.Width, lanes)*kernels.recordVectors)
 	for y := range dst.Height {
 		if m := &w.Steps; w.Stepped {
 			locateStepped(records, m[1]*int32(y)+m[2], m[0], m[4]*int32(y)+m[5], m[3], int32(width), int32(height), int32(source.Stride))

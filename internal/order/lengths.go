@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // grouping sorts each pool, which is a run of an epoch's order, by length. Half of a pool rises and half falls,
@@ -32,7 +34,7 @@ func (s *Sampler) GroupBy(lengths []float32) { s.grouping = &grouping{lengths: l
 
 // poolAround returns the bounds of a position's pool. Pools differ in size by one at most, so the last is no stub.
 func (s *Sampler) poolAround(position int) (first, end int) {
-	pools := ceilDiv(s.EpochSize(), s.sampling.GroupByLength)
+	pools := sizing.CeilDiv(s.EpochSize(), s.sampling.GroupByLength)
 	size, larger := s.EpochSize()/pools, s.EpochSize()%pools
 	if edge := larger * (size + 1); position >= edge {
 		first = position - (position-edge)%size

@@ -1,6 +1,9 @@
 package order
 
-import "github.com/stoker-ml/stoker/internal/fault"
+import (
+	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/sizing"
+)
 
 // LastBatch is the rule for an epoch that does not fill its last step.
 type LastBatch string
@@ -46,7 +49,7 @@ func (s Schedule) Check() error {
 	case s.LastBatch == Drop && s.EpochSize < global:
 		return fault.Errorf(fault.InvalidPipeline,
 			"last_batch: drop leaves nothing of %d samples when a step takes %d; lower batch_size, or use last_batch: partial or pad", s.EpochSize, global)
-	case s.LastBatch == Partial && ceilDiv(s.EpochSize, global)*s.WorldSize > s.EpochSize:
+	case s.LastBatch == Partial && sizing.CeilDiv(s.EpochSize, global)*s.WorldSize > s.EpochSize:
 		return fault.Errorf(fault.InvalidPipeline,
 			"%d samples cannot give %d ranks equally many batches of 1 to %d; use last_batch: pad, drop or uneven, fewer ranks, or a larger batch_size",
 			s.EpochSize, s.WorldSize, s.BatchSize)
@@ -95,13 +98,11 @@ func (s Schedule) Batches(offset int) int {
 	case Drop:
 		return left / (s.BatchSize * s.WorldSize)
 	case Uneven:
-		return ceilDiv(s.share(left), s.BatchSize)
+		return sizing.CeilDiv(s.share(left), s.BatchSize)
 	default:
-		return ceilDiv(left, s.BatchSize*s.WorldSize)
+		return sizing.CeilDiv(left, s.BatchSize*s.WorldSize)
 	}
 }
 
 // share is how many of n dealt samples come to this rank.
-func (s Schedule) share(n int) int { return ceilDiv(n-s.Rank, s.WorldSize) }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func (s Schedule) share(n int) int { return sizing.CeilDiv(n-s.Rank, s.WorldSize) }

@@ -3,6 +3,8 @@ package primitive
 import (
 	"image"
 	"math/bits"
+
+	"github.com/stoker-ml/stoker/internal/random"
 )
 
 // Noise makes element i, counted densely in the order CHW, Truncate(level + (Offset + Scale*Normal(Key, i))).
@@ -29,15 +31,12 @@ func Uniform(key uint64, i int) uint8 { return uint8(splitMix(key, i)) }
 // that fill the gaps between the counts. That needs neither a table nor a logarithm.
 func Normal(key uint64, i int) float32 {
 	const mean, deviation = 24<<8 + 255, 892.9471 // the root of 12<<16 + (1<<16-1)/6
-	random := splitMix(key, i)
-	sum := int32(bits.OnesCount64(random>>16))<<8 + int32(random>>8&0xff) + int32(random&0xff)
+	coins := splitMix(key, i)
+	sum := int32(bits.OnesCount64(coins>>16))<<8 + int32(coins>>8&0xff) + int32(coins&0xff)
 	return float32(float32(sum-mean) * (1 / deviation))
 }
 
 // splitMix is the i-th output of Steele, Lea and Flood's SplitMix64.
 func splitMix(seed uint64, i int) uint64 {
-	z := seed + uint64(i+1)*0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
+	return random.Mix(seed + uint64(i+1)*0x9e3779b97f4a7c15)
 }

@@ -1,6 +1,8 @@
 package primitive
 
-import "slices"
+import (
+	"github.com/stoker-ml/stoker/internal/sizing"
+)
 
 const (
 	// WeightBits is the number of fractional bits in a weight. It is Pillow's, and so the pixels are too.
@@ -32,7 +34,7 @@ type run struct {
 
 // Build fills t for one axis, reusing its memory.
 func (t *Taps) Build(a Axis, filter Filter, border Border) {
-	t.First = resize(t.First, a.Length)
+	t.First = sizing.Resize(t.First, a.Length)
 	for i := range t.First {
 		kept := i
 		if a.Mirror {
@@ -52,12 +54,12 @@ func (t *Taps) pick(a Axis) {
 	if a.Scales() {
 		// Pillow adds up its steps, and the rounding of that sum decides ties.
 		step := float64(a.Span) / float64(a.Scaled)
-		t.exact = resize(t.exact, a.Scaled)
+		t.exact = sizing.Resize(t.exact, a.Scaled)
 		for i, at := 0, float64(step/2); i < a.Scaled; i, at = i+1, at+step {
 			t.exact[i] = at
 		}
 	}
-	t.Count, t.Weights = 1, resize(t.Weights, a.Length)
+	t.Count, t.Weights = 1, sizing.Resize(t.Weights, a.Length)
 	for i, position := range t.First {
 		t.Weights[i] = 1 << WeightBits
 		if position == Outside {
@@ -74,14 +76,14 @@ func (t *Taps) pick(a Axis) {
 // Each step is a sweep of its own, since short chains of arithmetic overlap better than long ones.
 func (t *Taps) weigh(a Axis, filter Filter) {
 	kernel, count := a.kernel(filter), 1
-	runs := resize(t.runs, a.Length)
+	runs := sizing.Resize(t.runs, a.Length)
 	for i, position := range t.First {
 		if position != Outside {
 			from, to := kernel.run(int(position))
 			runs[i], count = run{from: from, length: to - from}, max(count, to-from)
 		}
 	}
-	exact, weights := resize(t.exact, a.Length*count), resize(t.Weights, a.Length*count)
+	exact, weights := sizing.Resize(t.exact, a.Length*count), sizing.Resize(t.Weights, a.Length*count)
 	t.Count, t.Weights, t.exact, t.runs = count, weights, exact, runs
 
 	_, end := a.reach(filter)
@@ -142,5 +144,3 @@ func (b Border) Fold(position, length int) int {
 		return Outside
 	}
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
