@@ -19,10 +19,14 @@ type (
 	// Kind is what a field means: "bytes", "text", "image", "mask", "boxes", "keypoints", "audio" or "tensor".
 	Kind = tensor.Kind
 	// Image is an image as described so far. Its masks, boxes and keypoints follow its geometry.
+	// It has Size and Boxes; the geometric Crop, Pad, Resize, Flip and Warp; and Lookup, Brightness, Contrast,
+	// Saturation, Sharpness, Hue, Grayscale, Equalize, Autocontrast, Blur, Noise and Erase.
+	// Filters and borders go by their names in a pipeline, such as "bilinear" and "reflect".
 	Image = scene.Image
 	// Array is one sample's field in memory, with a DType, a Shape and Data.
 	Array = tensor.Array
 	// Random is one step's stream of random numbers for one sample.
+	// It has Float, IntN, Uint64, Uniform, LogUniform, Normal and Beta.
 	Random = random.Stream
 	// Mistake is an error that points at one parameter in the pipeline file.
 	Mistake = params.Mistake
