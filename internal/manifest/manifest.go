@@ -52,17 +52,8 @@ type cell struct {
 	line   int
 }
 
-// LineError is a fault in one line.
-type LineError struct {
-	Line int
-	Err  error
-}
-
-func (e *LineError) Error() string { return fmt.Sprintf("%d: %v", e.Line, e.Err) }
-func (e *LineError) Unwrap() error { return e.Err }
-
 func errorAt(line int, format string, args ...any) error {
-	return &LineError{line, fmt.Errorf(format, args...)}
+	return fmt.Errorf("%d: %w", line, fmt.Errorf(format, args...))
 }
 
 // Read streams a manifest into the bound columns. The first is the files' paths, by whose name a table's header is found.

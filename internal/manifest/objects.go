@@ -20,7 +20,7 @@ func readObjects(text io.Reader, bindings []Binding) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return &LineError{line, err}
+			return errorAt(line, "%w", err)
 		}
 		if row = strings.TrimSpace(row); row == "" {
 			continue
@@ -37,7 +37,7 @@ func readObjects(text io.Reader, bindings []Binding) error {
 			return true
 		})
 		if err := checkWholeClip(names, values, bindings); err != nil {
-			return &LineError{line, err}
+			return errorAt(line, "%w", err)
 		}
 		for _, binding := range bindings {
 			if place := binding.find(names); place >= 0 {

@@ -112,7 +112,7 @@ func (l *layout) read(next rows, bindings []Binding) error {
 		} else if syntax, isSyntax := errors.AsType[*csv.ParseError](err); isSyntax {
 			return errorAt(l.line+syntax.StartLine, "%w; double each quotation mark inside a quoted cell, or set quoted: false if the table quotes nothing", syntax.Err)
 		} else if err != nil {
-			return &LineError{line, err}
+			return errorAt(line, "%w", err)
 		}
 		switch filled := trim(cells); {
 		case len(filled) == 0, slices.Equal(filled, l.header): // tables that were joined repeat their header
