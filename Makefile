@@ -12,9 +12,9 @@ test:
 	go test $(TESTFLAGS) ./...
 	go -C gomlx test ./...
 
-# The archive and the wheel link against glibc 2.17.
+# The archive and the wheel link against glibc 2.17. The compiler's other specs would have them look for libraries in its own folder.
 DIST ?= dist
-old_glibc := CC="$(tools)/wheel/bin/x86_64-conda-linux-gnu-gcc"
+old_glibc := CC="$(tools)/wheel/bin/x86_64-conda-linux-gnu-gcc -specs=builtin.specs"
 
 dist:
 	scripts/install-tools "$(tools)" wheel
