@@ -58,7 +58,19 @@ func (f *pipelineFlags) load(path string) (*engine.Pipeline, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() && !slices.Contains(pipelines.Names(), path) {
 		return nil, wrongCall("%s is a folder, not a pipeline; for images, try %s imagenet-train --set data=%[1]s", path, f.command.CommandPath())
 	}
-	return engine.Load(path, params...)
+	pipeline, err := engine.Load(path, params...)
+	return pipeline, f.suggestSetting(err)
+}
+
+// suggestSetting names the flag for a setting that was given as if it were a parameter.
+func (f *pipelineFlags) suggestSetting(err error) error {
+	for _, setting := range settingFlags {
+		key := strings.ReplaceAll(setting.name, "-", "_")
+		if err != nil && f.command.Flags().Lookup(setting.name) != nil && strings.Contains(err.Error(), `no parameter "`+key+`" to set`) {
+			return wrongCall("%s is a setting, not one of the pipeline's params; write --%s VALUE", key, setting.name)
+		}
+	}
+	return err
 }
 
 func (f *pipelineFlags) options(screen *screen) []engine.Option {
