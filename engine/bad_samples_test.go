@@ -94,6 +94,29 @@ func TestSkipBudget(t *testing.T) {
 	wantReason(t, err, engine.TooManyBadSamples, "in a row")
 }
 
+func TestSkipsCountAcrossDrainsAndResumes(t *testing.T) {
+	folder := dataset(t, 24, 16)
+	for _, index := range []int{0, 8, 16} {
+		write(filepath.Join(folder, keyOf(index)), nil)
+	}
+	pipeline := load(folder, inOrder+"on_error: skip\nmax_skips: 2\n")
+	drained := open(t, pipeline)
+	var failure error
+	for _, failure = range drained.Epoch(t.Context()) {
+		must(drained.Drain())
+	}
+	wantReason(t, failure, engine.TooManyBadSamples, keyOf(16))
+	for want, options := range map[engine.Reason][]engine.Option{
+		engine.TooManyBadSamples: {engine.Setting("max_skips", 1)},
+		engine.Completed:         {engine.Setting("max_skips", 1), engine.Rank(0, 2)}, // the count was of another share
+	} {
+		resumed := open(t, pipeline, options...)
+		must(resumed.Restore(drained.State()))
+		_, err := tryEpoch(t, resumed)
+		wantReason(t, err, want)
+	}
+}
+
 func TestAVanishedDatasetIsNotSkipped(t *testing.T) {
 	folder := dataset(t, 8, 16)
 	loader := open(t, load(folder, augmenting), engine.Setting("on_error", "skip"))

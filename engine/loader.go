@@ -42,7 +42,8 @@ type Loader struct {
 	// begun is true once Epoch has been called for the epoch that position is in.
 	begun   bool
 	running bool
-	skipped int
+	// skipped counts over all epochs, and lately over the epoch of the last batch received.
+	skipped, lately int
 	// failure ends every later epoch too, until Restore.
 	failure error
 	closed  bool
@@ -100,7 +101,7 @@ func (l *Loader) startStream() error {
 	if l.setup.streamed != nil && !l.paused {
 		l.setup.streamed.rewind(l.position)
 	}
-	l.stream, l.paused = l.executor.Start(l.position), false
+	l.stream, l.paused = l.executor.Start(l.position, l.skippedInEpoch()), false
 	l.latest = l.stream
 	return nil
 }
@@ -161,7 +162,7 @@ func (l *Loader) next(ctx context.Context, epoch int) (batch *Batch, more bool, 
 		}
 		return nil, false, err
 	}
-	l.position = step.Step.Next
+	l.lately, l.position = l.skippedInEpoch()+skipped, step.Step.Next
 	l.begun = l.position.Epoch == epoch
 	if l.setup.streamed != nil && l.begun {
 		l.setup.streamed.receive(l.position.Offset)
@@ -170,6 +171,14 @@ func (l *Loader) next(ctx context.Context, epoch int) (batch *Batch, more bool, 
 		batch = &Batch{source: step, outputs: outputs, config: l.config}
 	}
 	return batch, l.begun, nil
+}
+
+// skippedInEpoch is what counts against max_skips at the loader's position.
+func (l *Loader) skippedInEpoch() int {
+	if l.position.Offset == 0 {
+		return 0
+	}
+	return l.lately
 }
 
 // Position is the place after the last batch that the trainer received.

@@ -26,6 +26,13 @@ type state struct {
 	Fingerprints fingerprints `json:"fingerprints"`
 	// Params holds what Set changed.
 	Params map[string]string `json:"params,omitempty"`
+	Skips  skips             `json:"skips,omitzero"`
+}
+
+// skips is how many samples a rank has skipped in the epoch. It holds only for that rank of that many.
+type skips struct {
+	Rank  int `json:"rank"`
+	Count int `json:"count"`
 }
 
 type layout struct {
@@ -102,10 +109,14 @@ func (l *Loader) State() []byte {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	schedule := l.config.Schedule
-	encoded, _ := json.Marshal(state{ // plain numbers and text always encode
+	saved := state{
 		Version: stateVersion, Position: l.position, Fingerprints: l.fingerprints.withGraph(l.setup.plan), Params: l.changes,
 		Layout: layout{l.setup.process.WorldSize, schedule.BatchSize, string(schedule.LastBatch)},
-	})
+	}
+	if count := l.skippedInEpoch(); count > 0 {
+		saved.Skips = skips{l.setup.process.Rank, count}
+	}
+	encoded, _ := json.Marshal(saved) // plain numbers and text always encode
 	return encoded
 }
 
@@ -119,10 +130,14 @@ func (l *Loader) Restore(states ...[]byte) error {
 	}
 	var lowest state
 	var lowestSetup *setup
+	ownSkips := map[Position]int{}
 	for i, encoded := range states {
 		saved, planned, err := l.decodeState(encoded)
 		if err != nil {
 			return err
+		}
+		if saved.Skips.Count > 0 && saved.Skips.Rank == l.setup.process.Rank && saved.Layout.WorldSize == l.setup.process.WorldSize {
+			ownSkips[saved.Position] = saved.Skips.Count
 		}
 		if i == 0 || cmp.Or(cmp.Compare(saved.Epoch, lowest.Epoch), cmp.Compare(saved.Offset, lowest.Offset), cmp.Compare(saved.Step, lowest.Step)) < 0 {
 			lowest, lowestSetup = saved, planned
@@ -132,7 +147,7 @@ func (l *Loader) Restore(states ...[]byte) error {
 	if err := l.adopt(lowestSetup, lowest.Params); err != nil {
 		return err
 	}
-	l.position, l.begun, l.failure = lowest.Position, false, nil
+	l.position, l.lately, l.begun, l.failure = lowest.Position, ownSkips[lowest.Position], false, nil
 	return nil
 }
 

@@ -99,7 +99,7 @@ func (d *draft) judge(earlier int) (skipped []*fault.SampleError, err error) {
 		case i >= d.step.Samples: // padding, which is judged where it comes in earnest
 		case d.Plan.Settings.OnError == "fail":
 			return nil, &fault.Error{Reason: fault.BadSample, Err: fmt.Errorf("%w; on_error: skip goes past bad samples, and stoker scan lists them all", bad)}
-		case earlier+len(skipped) == d.skipBudget():
+		case earlier+len(skipped) >= d.skipBudget():
 			return skipped, fault.Errorf(fault.TooManyBadSamples,
 				"more than %d samples of epoch %d are bad, the last being %w; stoker scan lists them all, and max_skips allows more", d.skipBudget(), d.step.At.Epoch, bad)
 		default:

@@ -48,8 +48,8 @@ type started struct {
 	release func()
 }
 
-// Start begins to prepare batches.
-func (e *Executor) Start(from order.Position) *Stream {
+// Start begins to prepare batches. Skipped is the number of samples that the epoch has skipped before from.
+func (e *Executor) Start(from order.Position, skipped int) *Stream {
 	ctx, cancel := context.WithCancel(context.Background())
 	deepest := max(e.Budget.Prefetch, advisor.MaxPrefetch)
 	s := &Stream{
@@ -63,7 +63,7 @@ func (e *Executor) Start(from order.Position) *Stream {
 	e.meters.follow(s)
 	e.tuner.start()
 	go s.feed(ctx, from, drafts)
-	go s.collect(drafts)
+	go s.collect(drafts, from.Epoch, skipped)
 	return s
 }
 
@@ -109,9 +109,9 @@ func (e *Executor) indicesOf(step order.Step) []int {
 }
 
 // collect settles the drafts in order. After a failure it only waits for the workers to leave them.
-func (s *Stream) collect(drafts <-chan started) {
+func (s *Stream) collect(drafts <-chan started, epoch, skipped int) {
 	defer close(s.ready)
-	epoch, skipped, largest, failed := -1, 0, int64(0), false
+	largest, failed := int64(0), false
 	for next := range drafts {
 		if next.step.At.Epoch != epoch {
 			epoch, skipped = next.step.At.Epoch, 0
@@ -159,7 +159,7 @@ func (s *Stream) Next(ctx context.Context) (*Batch, []tensor.Tensor, error) {
 		case <-ctx.Done():
 		}
 	}
-	return nil, nil, &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
+	return nil, nil, fault.Interruption(ctx)
 }
 
 func (s *Stream) receive(next result) (batch *Batch, outputs []tensor.Tensor, err error) {
