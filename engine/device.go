@@ -51,12 +51,16 @@ func (s *setup) openBackend(budget plan.Budget) (plan.Backend, error) {
 	}
 	var backend plan.Backend
 	ordinal, err := s.ordinal()
-	if err == nil {
+	present := err == nil
+	if present {
 		backend, err = gpu.Open(ordinal, spec)
 	}
 	switch {
 	case err == nil:
 		return backend, nil
+	case device == "auto" && present:
+		s.log.Warn("running on the CPU, though there is a GPU; device: cuda would stop instead", "because", err.Error())
+		return executor.NewCPUBackend(spec), nil
 	case device == "auto":
 		s.log.Info("running on the CPU", "because", err.Error())
 		return executor.NewCPUBackend(spec), nil

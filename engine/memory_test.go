@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stoker-ml/stoker/engine"
 )
@@ -19,7 +20,9 @@ func drain(t tester, loader *engine.Loader, epochs int) {
 	}
 }
 
+// heap waits until every stage has got as far ahead as it may. On synctest's clock the advisor never moves that.
 func heap() (stats runtime.MemStats) {
+	synctest.Wait()
 	runtime.GC()
 	runtime.GC() // pools are emptied in two rounds
 	runtime.ReadMemStats(&stats)
@@ -32,6 +35,22 @@ func TestRefusalNamesTheMemoryThatIsEnough(t *testing.T) {
 	wantReason(t, err, engine.OutOfMemory, "memory_limit")
 	needed := regexp.MustCompile(`needs (\d+ MiB)`).FindStringSubmatch(err.Error())[1]
 	wantEqual(t, "batches", len(epoch(t, open(t, pipeline, engine.Setting("memory_limit", needed)))), 2)
+}
+
+func TestABatchLargerThanTheMachineIsRefused(t *testing.T) {
+	folder := dataset(t, 1, 16)
+	for name, graph := range map[string]string{"known in advance": "[12000, 12000]", "known from a sample": "12000"} {
+		t.Run(name, func(t *testing.T) {
+			loader, err := load(folder, `
+{device: cpu, batch_size: 20000, last_batch: pad, memory_limit: 1PiB, workers: 1, prefetch: 1, outputs: [image, label],
+ source: {op: file_list, files: list.txt}, graph: [{op: decode_image}, {op: resize, size: `+graph+`}]}`).Open(t.Context())
+			if err == nil {
+				_, err = tryEpoch(t, loader)
+				must(loader.Close())
+			}
+			wantReason(t, err, engine.OutOfMemory, "this machine has")
+		})
+	}
 }
 
 func TestSamplesLargerThanTheLimitRun(t *testing.T) {
@@ -54,32 +73,36 @@ outputs: [image, label]
 }
 
 func TestMemoryIsFlatOver50Epochs(t *testing.T) {
-	loader := open(t, load(dataset(t, 64, 32), augmenting), engine.Setting("workers", 2))
-	drain(t, loader, 5)
-	before := heap().HeapAlloc
-	drain(t, loader, 50)
-	after := heap().HeapAlloc
-	t.Logf("live heap: %d bytes before, %d after", before, after)
-	// What is prefetched varies. A leak of 16 bytes a sample, or 64 a batch, would exceed this.
-	if after > before+48<<10 {
-		t.Errorf("the live heap grew from %d to %d bytes", before, after)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		loader := open(t, load(dataset(t, 64, 32), augmenting), engine.Setting("workers", 2))
+		drain(t, loader, 5)
+		before := heap().HeapAlloc
+		drain(t, loader, 50)
+		after := heap().HeapAlloc
+		t.Logf("live heap: %d bytes before, %d after", before, after)
+		// A leak of 16 bytes a sample, or 64 a batch, would exceed this.
+		if after > before+48<<10 {
+			t.Errorf("the live heap grew from %d to %d bytes", before, after)
+		}
+	})
 }
 
 func TestNoAllocationPerSample(t *testing.T) {
-	const samples = 512
-	folder := dataset(t, 1, 128)
-	writeList(folder, samples, func(int) string { return keyOf(0) })
-	loader := open(t, load(folder, strings.Replace(augmenting, "size: 8", "size: 32", 1)),
-		engine.Setting("batch_size", samples/2), engine.Setting("workers", 2), engine.Setting("prefetch", 1), engine.Setting("seek_index", false))
-	drain(t, loader, 1)
-	before := heap().Mallocs
-	drain(t, loader, 1)
-	allocations := heap().Mallocs - before
-	t.Logf("%d allocations for %d samples in 2 batches", allocations, samples)
-	if allocations > samples/2 {
-		t.Error("that is too many to come from the batches alone")
-	}
+	synctest.Test(t, func(t *testing.T) {
+		const samples = 512
+		folder := dataset(t, 1, 128)
+		writeList(folder, samples, func(int) string { return keyOf(0) })
+		loader := open(t, load(folder, strings.Replace(augmenting, "size: 8", "size: 32", 1)),
+			engine.Setting("batch_size", samples/2), engine.Setting("workers", 2), engine.Setting("prefetch", 1), engine.Setting("seek_index", false))
+		drain(t, loader, 1)
+		before := heap().Mallocs
+		drain(t, loader, 1)
+		allocations := heap().Mallocs - before
+		t.Logf("%d allocations for %d samples in 2 batches", allocations, samples)
+		if allocations > samples/2 {
+			t.Error("that is too many to come from the batches alone")
+		}
+	})
 }
 
 // BenchmarkEngine measures ordering, scheduling and batching alone: no file is read.

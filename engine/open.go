@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/order"
-	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/seekindex"
 )
 
@@ -61,11 +59,11 @@ func (s *setup) openSource(ctx context.Context) (dataset contract.Dataset, err e
 }
 
 func (s *setup) load(dataset contract.Dataset, sampler *order.Sampler) (_ *Loader, err error) {
-	config := executor.Config{Plan: s.plan, Dataset: dataset, Sampler: sampler, Watched: s.watched, Trace: s.trace}
+	config := executor.Config{Plan: s.plan, Dataset: dataset, Sampler: sampler, MachineMemory: machineMemory(), Watched: s.watched, Trace: s.trace}
 	if config.Schedule, err = s.schedule(config.Sampler.EpochSize()); err != nil {
 		return nil, err
 	}
-	if config.Budget, err = s.budget(dataset, config.Sampler.Memory()); err != nil {
+	if config.Budget, err = s.budgetFor(dataset, config.Sampler.Memory()); err != nil {
 		return nil, err
 	}
 	if config.Backend, err = s.openBackend(config.Budget); err != nil {
@@ -77,17 +75,6 @@ func (s *setup) load(dataset contract.Dataset, sampler *order.Sampler) (_ *Loade
 		return nil, errors.Join(err, loader.closeResources())
 	}
 	return loader, nil
-}
-
-func (s *setup) budget(dataset contract.Dataset, samplerMemory int64) (plan.Budget, error) {
-	budget, err := s.plan.Budget(s.host(), dataset.Memory()+samplerMemory)
-	if _, blocked := dataset.(order.Blocked); blocked && err != nil {
-		return budget, fmt.Errorf("%w (the list includes the source's open blocks, which a lower interleave, shuffle_buffer or group_by_length shrinks)", err)
-	}
-	if _, fetches := dataset.(contract.Fetcher); fetches {
-		budget.SetAsideReadAhead()
-	}
-	return budget, err
 }
 
 func closeDataset(dataset contract.Dataset) error {

@@ -5,10 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"math"
-	"runtime"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
@@ -119,19 +115,4 @@ func checkRank(what string, rank, count int) error {
 		return fault.Errorf(InvalidPipeline, "there is no %s %d among %d; ranks count from 0", what, rank, count)
 	}
 	return nil
-}
-
-// host is this rank's part of the machine.
-func (s *setup) host() plan.Host {
-	memory := uint64(math.MaxInt64)
-	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
-		if bytes, err := limit(); err == nil {
-			memory = min(memory, bytes)
-		}
-	}
-	cores := runtime.GOMAXPROCS(0) // which heeds the affinity mask and the cgroup's quota
-	if s.process.SharesCores {
-		cores = max(cores/s.process.LocalWorldSize, 1)
-	}
-	return plan.Host{Cores: cores, Memory: int64(memory) / int64(s.process.LocalWorldSize)}
 }

@@ -121,7 +121,7 @@ func (p *Pipeline) Explain(options ...Option) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	budget, err := run.plan.Budget(run.host(), 0)
+	budget, err := run.budget(0)
 	if err != nil {
 		return "", err
 	}

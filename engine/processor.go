@@ -35,8 +35,8 @@ func (p *Pipeline) Processor(options ...Option) (*Processor, error) {
 	if s.plan, err = s.plan.ForInputs(s.seeded); err != nil {
 		return nil, err
 	}
-	config := executor.Config{Plan: s.plan}
-	if config.Budget, err = s.plan.Budget(s.host(), 0); err != nil {
+	config := executor.Config{Plan: s.plan, MachineMemory: machineMemory()}
+	if config.Budget, err = s.budget(0); err != nil {
 		return nil, err
 	}
 	config.Budget.Prefetch = max(config.Budget.Prefetch, 2*config.Budget.Workers) // a call is often a single image

@@ -46,7 +46,7 @@ func (s *setup) scan(ctx context.Context, visit func(ScanProgress, *SampleError)
 			return progress, err
 		}
 	}
-	if config.Budget, err = s.budget(config.Dataset, 0); err != nil {
+	if config.Budget, err = s.budgetFor(config.Dataset, 0); err != nil {
 		return progress, err
 	}
 	config.Budget.Caches = 0 // each sample comes once

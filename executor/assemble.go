@@ -7,7 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/stoker-ml/stoker/internal/contract"
+	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/jobs"
 	"github.com/stoker-ml/stoker/internal/meter"
 	"github.com/stoker-ml/stoker/internal/order"
@@ -35,6 +38,8 @@ type draft struct {
 	texts [][]string
 	// weight is this batch's claim on the memory for batches.
 	weight int64
+	// refusal is set once the batch is known to be impossible, which spares its other samples.
+	refusal atomic.Pointer[error]
 }
 
 type slot struct {
@@ -120,8 +125,15 @@ func (d *draft) fill(w *workspace, r run) {
 }
 
 func (d *draft) make(w *workspace, slot int, sample sample) {
+	if refusal := d.refusal.Load(); refusal != nil {
+		d.slots[slot].err = *refusal
+		return
+	}
 	defer w.finish()
 	err := w.prepare(d.ctx, sample, d.canvas)
+	if err == nil {
+		err = d.checkSize(w)
+	}
 	for i := 0; i < len(d.columns) && err == nil; i++ {
 		err = d.columns[i].put(w, slot)
 	}
@@ -129,6 +141,26 @@ func (d *draft) make(w *workspace, slot int, sample sample) {
 		d.texts[i][slot] = string(w.cells[d.Plan.Texts[i].ID].array.Data)
 	}
 	d.slots[slot].index, d.slots[slot].err = sample.index, err
+}
+
+// checkSize refuses a sample that would make its batch larger than the machine, since Go cannot survive a failed allocation.
+// Every row is at least as large as this one.
+func (d *draft) checkSize(w *workspace) error {
+	bytes := 0
+	for i := range d.columns {
+		if output := d.columns[i].Output; output.Measured == nil && output.Shape.Elements() == tensor.Varies {
+			for _, part := range output.Parts {
+				bytes += w.shapeOf(part).Elements() * output.DType.Size() * len(d.slots)
+			}
+		}
+	}
+	if int64(bytes) <= d.MachineMemory {
+		return nil
+	}
+	err := fault.Errorf(fault.OutOfMemory, "a batch of %d samples the size of %q takes %s, and this machine has %s; make the batch or the samples smaller",
+		len(d.slots), w.sample.key(), humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(d.MachineMemory)))
+	d.refusal.Store(&err)
+	return err
 }
 
 func isGood(s slot) bool { return s.err == nil }

@@ -31,6 +31,8 @@ type Config struct {
 	Schedule order.Schedule
 	Backend  plan.Backend
 	Budget   plan.Budget
+	// MachineMemory is what no batch can exceed, though it may exceed the budget.
+	MachineMemory int64
 	// Stored is the seek indexes that a scan left, or nil.
 	Stored *seekindex.Stored
 	// Watched receives the measurements a few times a second, and Trace each span of work. Either may be nil.
