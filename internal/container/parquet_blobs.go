@@ -16,8 +16,6 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/stoker-ml/stoker/internal/storage"
 )
 
 // blobReader reads the usual column of files' bytes. Its pages can be huge, so unlike the library's reader
@@ -119,7 +117,7 @@ func (r *blobReader) readPage(from *bufio.Reader) error {
 	if from == r.buffered && r.canStayInFile(&header) {
 		return r.passPage(&header)
 	}
-	stored := storage.NewBuffer(size)
+	stored := newPage(size)
 	if _, err := io.ReadFull(from, stored); err != nil {
 		return err
 	}
@@ -164,17 +162,17 @@ func (r *blobReader) unpack(codec compress.Codec, stored []byte, encoding format
 		r.hold(stored)
 		return stored, nil
 	}
-	defer storage.FreeBuffer(stored)
+	defer freePage(stored)
 	if encoding != format.Plain {
 		return codec.Decode(nil, stored)
 	}
 	r.hold(nil)
-	r.hold(storage.NewBuffer(int(header.UncompressedPageSize)))
+	r.hold(newPage(int(header.UncompressedPageSize)))
 	return codec.Decode(r.held, stored)
 }
 
 func (r *blobReader) hold(page []byte) {
-	storage.FreeBuffer(r.held)
+	freePage(r.held)
 	r.held, r.entries = page, nil
 }
 
