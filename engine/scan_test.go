@@ -1,9 +1,11 @@
 package engine_test
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stoker-ml/stoker/engine"
@@ -43,5 +45,19 @@ func TestSeekIndexesNeverChangePixels(t *testing.T) {
 			write(filepath.Join(folder, keyOf(i)), picture(10*round+i+5, 256))
 		}
 		wantEqual(t, "after the files changed", epoch(t, learned), epoch(t, plain))
+	}
+}
+
+func TestAScanNeedsNoCache(t *testing.T) {
+	folder := dataset(t, 3, 256)
+	notAFolder := write(filepath.Join(folder, keyOf(1)), nil)
+	for _, cache := range []string{"", notAFolder} {
+		for _, variable := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+			t.Setenv(variable, cache)
+		}
+		var notes strings.Builder
+		scanned := get(load(folder, augmenting).Scan(t.Context(), func(engine.ScanProgress, *engine.SampleError) {}, engine.Logger(slog.New(slog.NewTextHandler(&notes, nil)))))
+		wantEqual(t, "the scan", scanned, engine.ScanProgress{Read: 3, Total: 3, Bad: 1})
+		wantEqual(t, "warned", strings.Contains(notes.String(), "cannot store the seek indexes"), true)
 	}
 }

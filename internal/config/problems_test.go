@@ -63,7 +63,7 @@ func TestOneMistakeGivesOneProblem(t *testing.T) {
 		{"unknown alias", head + "name: *a\n", "3:1", "unknown anchor", "alias"},
 		{"alias cycle", head + "name: &a [*a]\n", "3:11", "contains it", "move it"},
 		{"alias bomb", multiplying("&a [1]", "&NEW ["+strings.Repeat("*OLD,", 10)+"]"), "7:13", "aliases add more", "less deeply"},
-		{"aliases of a long text", head + "name: [&a " + strings.Repeat("a", 32*999) + ",\n" + strings.Repeat("*a,\n", 200) + "]", "103:1", "aliases add more", "less deeply"},
+		{"aliases of a long text", head + "name: [&a " + strings.Repeat("a", 32*999) + ",\n" + strings.Repeat("*a,\n", 200) + "]", "104:1", "aliases add more", "less deeply"},
 		{"repeated key", graph + "  op: flip\n", "5:3", `"op" is already given on line 4`, "begin a new step"},
 		{"list as key", head + "[a]: 1\n", "3:1", "a key cannot be a list", "${name}"},
 		{"merged scalar", head + "<<: 3\n", "3:5", "merges only mappings", "alias"},

@@ -144,7 +144,7 @@ func (d Chunked) Fetch(ctx context.Context, indices []int) (release func(), err 
 		case <-c.done:
 			err = c.err
 		case <-ctx.Done():
-			err = ctx.Err()
+			err = fault.Interruption(ctx)
 		}
 		if _, isBad := errors.AsType[*fault.SampleError](err); err != nil && !isBad {
 			release()

@@ -116,7 +116,7 @@ func (d *Dataset) index(ctx context.Context) error {
 			err = d.adoptPortable(file)
 		}
 		if err == nil || ctx.Err() != nil {
-			return ctx.Err()
+			return fault.Interruption(ctx)
 		}
 		d.indexOutdated = true
 		d.log.Warn("the index does not cover the data; stoker scan writes it", "index", storage.Redact(d.config.Index), "because", err.Error())
@@ -172,7 +172,7 @@ func (d *Dataset) scanAll(ctx context.Context, shards []*shard) error {
 }
 
 func (d *Dataset) scanOne(ctx context.Context, s *shard) error {
-	if err := ctx.Err(); err != nil {
+	if err := fault.Interruption(ctx); err != nil {
 		return err
 	}
 	s.index = &index{Name: s.name, Size: s.entry.Size, Version: s.entry.Version}

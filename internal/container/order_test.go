@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stoker-ml/stoker/engine"
 )
@@ -123,17 +124,20 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
-// peakHeap is the most that is live at some points of an epoch.
+// peakHeap is the most that is live at some points of an epoch. On synctest's clock the advisor
+// never acts, and each reading waits until every stage has got as far ahead as it may.
 func peakHeap(t *testing.T, pipeline *engine.Pipeline) (peak int64) {
-	before := liveHeap()
-	loader := get(pipeline.Open(t.Context(), engine.Setting("batch_size", 4), engine.Setting("workers", 1), engine.Setting("prefetch", 2)))
-	defer loader.Close()
-	for batch, err := range loader.Epoch(t.Context()) {
-		must(err)
-		if batch.Release(); batch.Position().Step%(loader.Len()/6) == 0 {
-			peak = max(peak, liveHeap()-before)
+	synctest.Test(t, func(t *testing.T) {
+		before := liveHeap()
+		loader := open(t, pipeline, engine.Setting("batch_size", 4), engine.Setting("workers", 1), engine.Setting("prefetch", 2))
+		for batch, err := range loader.Epoch(t.Context()) {
+			must(err)
+			if batch.Release(); batch.Position().Step%(loader.Len()/6) == 0 {
+				synctest.Wait()
+				peak = max(peak, liveHeap()-before)
+			}
 		}
-	}
+	})
 	return peak
 }
 
@@ -145,9 +149,8 @@ func TestMemoryIsFlatAtTenTimesTheData(t *testing.T) {
 			folder, pattern := l.shards(t, size, scale*count) // for Parquet, one row group
 			peaks = append(peaks, peakHeap(t, l.pipeline(t, folder+pattern, "shuffle: true, shuffle_buffer: 300kB")))
 		}
-		// How many blocks are open at a reading depends on how far the read-ahead has got, which is worth a few megabytes.
-		if t.Logf("%s: %d bytes live, and then %d", l.name, peaks[0], peaks[1]); peaks[1]-peaks[0] > 9*count*size/4 {
-			t.Error("that grows by more than a quarter of the added data")
+		if t.Logf("%s: %d bytes live, and then %d", l.name, peaks[0], peaks[1]); peaks[1]-peaks[0] > 9*count*size/10 {
+			t.Error("that grows by more than a tenth of the added data")
 		}
 	}
 }
