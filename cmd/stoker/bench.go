@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"runtime/debug"
 	"time"
@@ -52,12 +51,11 @@ func benchCommand() *cobra.Command {
 			return err
 		}
 		if b.asJSON {
-			return json.NewEncoder(os.Stdout).Encode(result)
+			return cannotWrite("the output", json.NewEncoder(os.Stdout).Encode(result))
 		}
 		epochs := map[string]string{"first": "the first epoch", "later": "later epochs", "both": "the first and later epochs"}[result.Epochs]
-		_, err = fmt.Printf("Timed %s of %s, %.1f s on %s.\n\n%s", plural(int(result.Stats.Batches), "batch"), epochs,
+		return printf("Timed %s of %s, %.1f s on %s.\n\n%s", plural(int(result.Stats.Batches), "batch"), epochs,
 			result.Stats.Seconds, result.Device, picture(result.Stats, widthOf(os.Stdout)))
-		return err
 	}
 	return command
 }

@@ -55,6 +55,9 @@ func (r *run) restore() (resumed bool, err error) {
 		if worldSize > 1 {
 			r.saver.path = fmt.Sprintf("%s.rank-%d", r.checkpoint, rank)
 		}
+		if info, err := os.Stat(r.saver.path); err == nil && !info.Mode().IsRegular() {
+			return false, wrongCall("--checkpoint names one file, and %s is a folder, a device or a pipe", r.saver.path)
+		}
 		if err := cmp.Or(r.checkResumeFiles(worldSize), r.checkSiblings(worldSize)); err != nil {
 			return false, err
 		}
@@ -136,10 +139,7 @@ func (c *checkpointer) start(loader *engine.Loader) error {
 		return nil
 	}
 	c.state = loader.State()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(c.path), 0o777), c.save()); err != nil {
-		return wrongCall("%w", err)
-	}
-	return nil
+	return cmp.Or(cannotWrite("the checkpoint", os.MkdirAll(filepath.Dir(c.path), 0o777)), c.save())
 }
 
 func (c *checkpointer) advance(loader *engine.Loader) error {
@@ -157,11 +157,8 @@ func (c *checkpointer) save() error {
 		return nil
 	}
 	c.savedAt = time.Now()
-	if err := atomicfile.Replace(c.path, func(file io.Writer) error {
+	return cannotWrite("the checkpoint", atomicfile.Replace(c.path, func(file io.Writer) error {
 		_, err := fmt.Fprintf(file, "%s\n", c.state)
 		return err
-	}); err != nil {
-		return fmt.Errorf("cannot write the checkpoint: %w", err)
-	}
-	return nil
+	}))
 }

@@ -3,12 +3,10 @@ package main
 import (
 	"bufio"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"hash"
 	"io"
 	"slices"
-	"syscall"
 
 	"github.com/stoker-ml/stoker/engine"
 )
@@ -40,11 +38,7 @@ func digester(out io.Writer) func(*engine.Batch) error {
 			}
 			_, _ = fmt.Fprintf(lines, "%d\t%s\t%x\n", batch.Position().Epoch, printable(key), hash.Sum(nil)) // Flush reports
 		}
-		err := lines.Flush()
-		if errors.Is(err, syscall.EPIPE) {
-			return &engine.Error{Reason: engine.Interrupted, Err: errors.New("the reader of the digest closed the pipe")}
-		}
-		return err
+		return cannotWrite("the digest", lines.Flush())
 	}
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,9 @@ func doctorCommand() *cobra.Command {
 				if finding.Failed {
 					verdict, causes = "FAILED", append(causes, finding.Subject+": "+finding.Detail)
 				}
-				fmt.Printf("%-7s %-14s %s\n", verdict, finding.Subject, finding.Detail)
+				if err := printf("%-7s %-14s %s\n", verdict, finding.Subject, finding.Detail); err != nil {
+					return err
+				}
 			}
 			if causes != nil {
 				return &engine.Error{Reason: engine.CheckFailed, Err: errors.New(strings.Join(causes, "; "))}

@@ -42,7 +42,7 @@ func openOutFolder(root string, loader *engine.Loader, resumed bool) (*outFolder
 		o.path = filepath.Join(root, fmt.Sprintf("rank-%d", rank))
 	}
 	if err := os.MkdirAll(o.path, 0o777); err != nil {
-		return nil, wrongCall("cannot make the folder for --out: %w", err)
+		return nil, cannotWrite("the folder for --out", err)
 	}
 	folders := []string{o.path}
 	if rank == 0 {
@@ -58,7 +58,7 @@ func openOutFolder(root string, loader *engine.Loader, resumed bool) (*outFolder
 	}
 	for _, path := range stale {
 		if err := os.Remove(path); err != nil {
-			return nil, err
+			return nil, cannotWrite("to --out", err)
 		}
 	}
 	return o, nil
@@ -101,7 +101,7 @@ func (o *outFolder) staleFiles(folder string, step int) (stale []string, err err
 			stale = append(stale, path)
 		}
 	}
-	return stale, err
+	return stale, cannotWrite("to --out", err)
 }
 
 func (o *outFolder) layoutOf(path string) (layout string, own bool) {
@@ -129,12 +129,12 @@ func (o *outFolder) write(batch *engine.Batch) error {
 	path := filepath.Join(o.path, fmt.Sprintf("%06d.npz", batch.Position().Step))
 	if _, own := o.layoutOf(path); own {
 		if err := os.Remove(path); err != nil {
-			return err
+			return cannotWrite("to --out", err)
 		}
 	}
 	err := atomicfile.Create(path, func(file io.Writer) error { return npz.Write(file, o.run+": "+o.layout, arrays) })
 	if errors.Is(err, fs.ErrExist) {
 		return foreignFile(path)
 	}
-	return err
+	return cannotWrite("to --out", err)
 }

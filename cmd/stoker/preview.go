@@ -30,7 +30,7 @@ func previewCommand() *cobra.Command {
 			return err
 		}
 		if err := atomicfile.Replace(*path, func(file io.Writer) error { return png.Encode(file, sheet) }); err != nil {
-			return wrongCall("cannot write %s: %w", *path, err)
+			return cannotWrite(*path, err)
 		}
 		screen.printf("stoker: wrote %s\n", *path)
 		return nil

@@ -76,7 +76,7 @@ func (r *report) addEpoch(epoch, samples int, elapsed time.Duration) {
 }
 
 func (r *report) end(loader *engine.Loader) {
-	r.Seconds, r.Position, r.Skipped = time.Since(r.start).Seconds(), loader.Position(), loader.Skipped()
+	r.Seconds, r.Skipped = time.Since(r.start).Seconds(), loader.Skipped()
 }
 
 func (r *report) summary() string {

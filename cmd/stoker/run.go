@@ -59,7 +59,7 @@ func runCommand() *cobra.Command {
 		err := r.execute(command.Context(), args[0])
 		r.screen.hideBar()
 		if r.reportPath != "" {
-			err = cmp.Or(err, r.report.write(r.reportPath, err))
+			err = cmp.Or(err, cannotWrite("the report", r.report.write(r.reportPath, err)))
 		}
 		if err == nil {
 			r.screen.printf("stoker: %s: %s\n", engine.Completed, r.report.summary())
@@ -89,13 +89,14 @@ func (r *run) execute(ctx context.Context, path string) (err error) {
 		if createErr != nil {
 			return createErr
 		}
-		defer func() { err = cmp.Or(err, r.loader.WriteTrace(trace), trace.Close()) }()
+		defer func() { err = cmp.Or(err, cannotWrite("the trace", cmp.Or(r.loader.WriteTrace(trace), trace.Close()))) }()
 	}
 	r.report.begin(r.loader)
 	resumed, err := r.restore()
 	if err != nil {
 		return err
 	}
+	r.report.Position = r.loader.Position()
 	if r.out != "" {
 		folder, err := openOutFolder(r.out, r.loader, resumed)
 		if err != nil {
@@ -130,7 +131,7 @@ func (r *run) open(ctx context.Context, path string) (*engine.Loader, error) {
 	if r.reportPath != "" {
 		// A stale report must not outlive a kill, and a path that cannot be written should fail now.
 		if err := os.WriteFile(r.reportPath, nil, 0o666); err != nil {
-			return nil, wrongCall("cannot write the report: %w", err)
+			return nil, cannotWrite("the report", err)
 		}
 	}
 	pipeline, err := r.load(path)
@@ -157,7 +158,7 @@ func (r *run) createTrace() (*os.File, error) {
 	}
 	file, err := os.Create(path)
 	if err != nil {
-		return nil, wrongCall("cannot write the trace: %w", err)
+		return nil, cannotWrite("the trace", err)
 	}
 	return file, nil
 }
@@ -199,9 +200,15 @@ func (r *run) runEpoch(ctx context.Context) error {
 		}
 		samples += r.report.addBatch(batch)
 		r.screen.advance()
-		if err := r.saver.advance(r.loader); err != nil || r.hasEnough() {
+		if err := r.advance(); err != nil || r.hasEnough() {
 			return err
 		}
 	}
-	return r.saver.advance(r.loader) // an epoch can end with a step that has no batch for this rank
+	return r.advance() // an epoch can end with a step that has no batch for this rank
+}
+
+// advance moves the report and the checkpoint past what every sink has taken.
+func (r *run) advance() error {
+	r.report.Position = r.loader.Position()
+	return r.saver.advance(r.loader)
 }

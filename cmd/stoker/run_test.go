@@ -145,6 +145,7 @@ func TestRunsThatWouldClashAreRefused(t *testing.T) {
 		{"--resume a.rank-0 --seed 1", 2, "the seed (0 then, 1 now)"},
 		{"--resume a.rank-1 --seed 1 --force-resume --out out", 2, "never overwritten"},
 		{"--resume a.rank-0 --seed 1 --force-resume", 0, "resuming at sample 36"},
+		{"--checkpoint out", 2, "is a folder, a device or a pipe"},
 		{"--resume missing", 2, "cannot resume from missing"},
 		{"--checkpoint b --resume a.rank-0 --resume a.rank-1 --max-batches 1", 0, "resuming at sample 12"},
 		{"--checkpoint b --resume a.rank-0 --resume a.rank-1", 0, "--resume is not used"},

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -22,17 +24,22 @@ func scanCommand() *cobra.Command {
 		}
 		screen, start := &screen{}, time.Now()
 		defer screen.hideBar()
-		result, err := pipeline.Scan(command.Context(), func(progress engine.ScanProgress, bad *engine.SampleError) {
-			if bad != nil {
+		ctx, stop := context.WithCancel(command.Context())
+		defer stop()
+		var unlisted error
+		result, err := pipeline.Scan(ctx, func(progress engine.ScanProgress, bad *engine.SampleError) {
+			if bad != nil && unlisted == nil {
 				screen.hideBar()
-				fmt.Printf("%s\t%s\t%s\t%s\n", printable(bad.Key), bad.Class, bad.Step, printable(bad.Detail))
+				if unlisted = printf("%s\t%s\t%s\t%s\n", printable(bad.Key), bad.Class, bad.Step, printable(bad.Detail)); unlisted != nil {
+					stop()
+				}
 			}
 			if progress.Read == 1 || bad != nil {
 				screen.showBar("scan", progress.Read-1, progress.Total, "samples", func() string { return "" })
 			}
 			screen.advance()
 		}, flags.options(screen)...)
-		if err != nil {
+		if err = cmp.Or(unlisted, err); err != nil {
 			return err
 		}
 		screen.hideBar()

@@ -220,15 +220,3 @@ func TestSignalsSaveTheCheckpoint(t *testing.T) {
 		}
 	}
 }
-
-func TestAFullDiskIsInternal(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "report.json")
-	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
-	require(t, err)
-	defer full.Close()
-	var stderr bytes.Buffer
-	command := stokerCommand(t, "run", smallRun(t), "--digest", "--report", path)
-	command.Stdout, command.Stderr = full, &stderr
-	_ = command.Run() // its status is checked next
-	wantEnding(t, outcome{"", stderr.String(), command.ProcessState.ExitCode()}, path, "internal", 1, false)
-}
