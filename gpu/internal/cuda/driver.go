@@ -7,6 +7,7 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
@@ -94,6 +95,8 @@ func Version() string { return fmt.Sprintf("%d.%d", version/1000, version%1000/1
 
 // Init loads and starts the driver, once, or says why that cannot be done.
 var Init = sync.OnceValue(func() error {
+	runtime.LockOSThread() // the reason that a library does not load is kept for the thread that tried
+	defer runtime.UnlockOSThread()
 	library, err := purego.Dlopen("libcuda.so.1", purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil && strings.Contains(err.Error(), "libcuda.so.1: cannot open shared object file") {
 		return fmt.Errorf("%w: %w", ErrNoDriver, err)
