@@ -62,7 +62,7 @@ func (w *workspace) decode(wanted []*plan.Value, canvas canvasFunc) error {
 	for o := range w.openFiles {
 		o.window = image.Rectangle{}
 	}
-	need := w.computed
+	need := w.arrayBytes()
 	for _, value := range wanted {
 		if c := &w.cells[value.ID]; c.pending() {
 			need += c.spectrum.Shape.Elements() * value.DType.Size()
@@ -74,7 +74,7 @@ func (w *workspace) decode(wanted []*plan.Value, canvas canvasFunc) error {
 		}
 	}
 	for o := range w.openFiles {
-		need += len(w.cells[o.value.Input.ID].array.Data) + pixel.Size(o.window.Dx(), o.window.Dy(), o.value.Planes())
+		need += pixel.Size(o.window.Dx(), o.window.Dy(), o.value.Planes())
 		if !o.window.Empty() {
 			need += o.decoder.WorkingSet(o.window)
 		}

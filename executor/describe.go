@@ -45,6 +45,9 @@ func (w *workspace) describe(value *plan.Value) error {
 	if err := w.describe(value.Input); err != nil {
 		return err
 	}
+	if err := w.claimAhead(len(w.cells[value.Input.ID].array.Data)); err != nil {
+		return err
+	}
 	err := w.runStep(value)
 	w.lap(value)
 	return err
@@ -219,7 +222,6 @@ func (w *workspace) compute(value *plan.Value) error {
 	if value.Kind == tensor.KeypointsKind && out.Mirror == nil && slices.Equal(out.Shape, in.Shape) {
 		out.Mirror = in.Mirror // so that a later flip still swaps left and right
 	}
-	w.computed += len(out.Data)
 	w.adoptArray(value)
 	return nil
 }

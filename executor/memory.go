@@ -21,6 +21,7 @@ type memory struct {
 	largeBytes     int64
 	// firstWorkers keeps a share from growing while there are fewer workers, since more may come back.
 	firstWorkers int64
+	forecast     forecast
 }
 
 func newMemory(budget plan.Budget) *memory {
@@ -40,7 +41,7 @@ func (m *memory) keep(bytes int64) bool {
 // An ordinary sample fits its worker's own share and takes no lock. One that needs more than all large
 // samples may have together waits until it is the only one.
 func (m *memory) admit(ctx context.Context, need int64) (held int64, err error) {
-	if need*max(m.workers.Load(), m.firstWorkers) <= m.scratch.Load() {
+	if m.fitsShare(need) {
 		return 0, nil
 	}
 	held = min(need, m.largeBytes)
@@ -49,6 +50,10 @@ func (m *memory) admit(ctx context.Context, need int64) (held int64, err error) 
 	}
 	m.admitted.Add(held)
 	return held, nil
+}
+
+func (m *memory) fitsShare(need int64) bool {
+	return need*max(m.workers.Load(), m.firstWorkers) <= m.scratch.Load()
 }
 
 func (m *memory) dismiss(held int64) {

@@ -168,7 +168,8 @@ func (t *tuner) run(ctx context.Context) {
 
 func (t *tuner) review(stretch meter.Stats, at time.Time) (changed bool) {
 	present := advisor.Advice{Workers: t.workers.get(), Queues: t.queues.get(), Memory: t.shares.get(), Devices: t.devices.get()}
-	advice := t.advisor.Review(stretch, present, advisor.Usage{Caches: t.memory.kept.Load(), Batch: t.memory.largestBatch.Load()})
+	used := advisor.Usage{Caches: t.memory.kept.Load(), Batch: t.memory.largestBatch.Load(), Sample: t.memory.forecast.largest.Swap(0)}
+	advice := t.advisor.Review(stretch, present, used)
 	t.memoryBound.Store(t.advisor.MemoryBound)
 	t.shares.advise(advice.Memory, at)
 	t.queues.advise(advice.Queues, at)

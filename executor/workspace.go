@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/stoker-ml/stoker/internal/codec"
@@ -43,8 +44,9 @@ type workspace struct {
 	scene  scene.Image
 	rows   []int
 	shape  tensor.Shape
-	// computed is the size of the arrays that functions have made of this sample.
-	computed int
+	// firstInput is the size of what this sample's first step took, unless the plan has images.
+	firstInput int
+	hasImages  bool
 	// held is this sample's claim on the memory for large samples.
 	held     int64
 	outgrown bool
@@ -88,6 +90,7 @@ func (w *workspace) attach(e *Executor, worker *jobs.Worker[workspace], thread i
 func (w *workspace) dropBuffers() {
 	*w = workspace{Executor: w.Executor, worker: w.worker, clock: w.clock, cells: make([]cell, len(w.Plan.Values))}
 	w.spread, w.scratch.Lap, w.spectra.Lap = w.spreadOverPool, w.lapPass, w.lapPass
+	w.hasImages = slices.ContainsFunc(w.Plan.Values, (*plan.Value).Rendered)
 }
 
 // lap charges the time since the last lap to the step that makes a value.
@@ -102,7 +105,7 @@ func (w *workspace) lapPass(step int) { w.clock.lap(max(step, meter.Transfer)) }
 
 // prepare describes and decodes a sample, into memory that canvas provides. The caller must then call finish.
 func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFunc) error {
-	w.ctx, w.sample, w.computed = ctx, sample, 0
+	w.ctx, w.sample, w.firstInput, w.held = ctx, sample, 0, 0
 	for i := range w.cells {
 		w.cells[i].described = false
 	}
@@ -124,6 +127,7 @@ func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFun
 // finish lets go of the sample, and of buffers that grew past this worker's share for it.
 func (w *workspace) finish() {
 	held := w.held
+	w.correctForecast()
 	if w.outgrown {
 		w.clock.lap(meter.Transfer)
 		w.dropBuffers()

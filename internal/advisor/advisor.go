@@ -41,8 +41,8 @@ type Limits struct {
 	WorkerBytes int64
 }
 
-// Usage is the bytes that the caches hold, and those of the largest batch so far.
-type Usage struct{ Caches, Batch int64 }
+// Usage is the bytes that the caches hold, those of the largest batch so far, and those of the stretch's largest sample.
+type Usage struct{ Caches, Batch, Sample int64 }
 
 // The most that is ever advised.
 const (
@@ -106,7 +106,7 @@ func New(limits Limits, start Advice) *Advisor {
 // Review takes the measurements of a stretch that ran with the present settings.
 func (a *Advisor) Review(stats meter.Stats, present Advice, used Usage) Advice {
 	last := a.trial
-	a.used = Usage{min(used.Caches, present.Memory.Caches), used.Batch}
+	a.used = Usage{min(used.Caches, present.Memory.Caches), used.Batch, used.Sample}
 	a.trial, a.MemoryBound = nil, false
 	if stats.TrainerWait() < meter.Starved {
 		a.idleReviews = 0
@@ -196,7 +196,7 @@ func (a *Advisor) withAffordableWorkers(advice Advice, least, count int) Advice 
 
 // withWorkers also makes sure that enough samples are under way to occupy them.
 func (a *Advisor) withWorkers(advice Advice, count int) Advice {
-	scratch := a.start.Memory.Scratch + int64(max(count-a.start.Workers.Count, 0))*a.limits.WorkerBytes
+	scratch := a.start.Memory.Scratch + int64(max(count-a.start.Workers.Count, 0))*max(a.limits.WorkerBytes, a.used.Sample)
 	advice.Workers.Count, advice.Memory.Caches, advice.Memory.Scratch = count, advice.Memory.Caches+advice.Memory.Scratch-scratch, scratch
 	if count <= a.start.Workers.Count {
 		return advice

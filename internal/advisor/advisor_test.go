@@ -192,3 +192,17 @@ func TestSmallBatchesDeepenTheQueueWithinTheirShare(t *testing.T) {
 		t.Fatalf("%+v became %+v", start, present)
 	}
 }
+
+func TestAddedWorkersGetRoomForLargeSamples(t *testing.T) {
+	const volume = 100 * mebibyte
+	w := world{latency: 20e-3, requests: 1000, decode: 1e-3, caches: 10 * volume}
+	advisor, start := w.begin()
+	present := start
+	for range 20 {
+		present = advisor.Review(w.measure(present, 1), present, Usage{Batch: mebibyte, Sample: volume})
+	}
+	added := int64(present.Workers.Count - start.Workers.Count)
+	if added < 1 || present.Memory.Scratch-start.Memory.Scratch < added*volume || present.Memory.Caches < 0 {
+		t.Fatalf("%+v became %+v", start, present)
+	}
+}
