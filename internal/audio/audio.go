@@ -52,7 +52,7 @@ func Decode(data []byte, mono bool, out *tensor.Array) (err error) {
 	}
 	defer kind.classify(&err)
 	c := clips.Get().(*clip)
-	c.out, c.mono = out, mono
+	c.out, c.mono, c.stored = out, mono, len(data)
 	if err = kind.decode(data, c); err == nil {
 		err = c.finish()
 	}

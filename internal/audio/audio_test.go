@@ -172,7 +172,7 @@ func TestBadFiles(t *testing.T) {
 	}
 }
 
-func TestAClaimSizesNothing(t *testing.T) {
+func TestAClaimSizesNoMoreThanItsFileBearsOut(t *testing.T) {
 	t.Parallel()
 	var out tensor.Array
 	if err := Decode(withLength(readFile(t, monoFLAC), 50_000_000), true, &out); err == nil || cap(out.Data) > 1<<20 {

@@ -8,14 +8,18 @@ import (
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
-// clip gathers a file's samples, a block at a time. It grows as they come, so no header's claim sizes it.
+// clip gathers a file's samples, a block at a time. It grows as they come, and a header's claim sizes it only as far as the file's size bears out.
 type clip struct {
 	header
 	out     *tensor.Array // holds the first channel, or the mean
 	mono    bool
+	stored  int         // the file's size
 	decoded int         // samples of each channel
 	others  [][]float32 // the other channels; for mono, only their last block
 }
+
+// samplesPerByte is more than FLAC packs of any sound but near silence.
+const samplesPerByte = 4
 
 func (c *clip) start(h header) error {
 	if err := h.check(); err != nil {
@@ -23,7 +27,12 @@ func (c *clip) start(h header) error {
 	}
 	c.header, c.decoded = h, 0
 	c.others = slices.Grow(c.others[:0], h.channels-1)[:h.channels-1]
-	c.out.Reset(tensor.Float32, 0)
+	likely := int(min(max(h.length, 0), int64(c.stored/h.channels)*samplesPerByte))
+	if !c.mono {
+		likely *= h.channels
+	}
+	c.out.Reset(tensor.Float32, likely) // growing by steps would leave several times a long clip as garbage
+	c.out.Data = c.out.Data[:0]
 	return nil
 }
 
