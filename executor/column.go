@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/stoker-ml/stoker/internal/fault"
@@ -157,13 +158,27 @@ func (c *column) commonShape(rows []int) (tensor.Shape, error) {
 	return common, nil
 }
 
+// Copying is quick beside making samples, so one goroutine keeps up with coresPerJoiner, and is worth starting for joinBytes.
+const coresPerJoiner, joinBytes = 4, 1 << 20
+
+// join stays off the pool, where it would wait behind all the later batches.
 func (c *column) join(rows []int, shape tensor.Shape) []byte {
 	views, size := len(c.Parts), shape.Elements()*c.DType.Size()
-	data := c.draft.assembly.Memory(c.number, len(rows)*views*size)
-	for at := range len(rows) * views {
-		array := &(*c.arrays)[rows[at/views]*views+at%views]
-		tensor.Embed(data[at*size:][:size], shape, array.Data, array.Shape, c.Padding)
+	count := len(rows) * views
+	data := c.draft.assembly.Memory(c.number, count*size)
+	parts := max(min(len(data)/joinBytes, c.draft.Budget.Cores/coresPerJoiner, count), 1)
+	joinPart := func(part int) {
+		for at := part; at < count; at += parts {
+			array := &(*c.arrays)[rows[at/views]*views+at%views]
+			tensor.Embed(data[at*size:][:size], shape, array.Data, array.Shape, c.Padding)
+		}
 	}
+	var others sync.WaitGroup
+	for part := 1; part < parts; part++ {
+		others.Go(func() { joinPart(part) })
+	}
+	joinPart(0)
+	others.Wait()
 	return data
 }
 
