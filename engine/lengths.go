@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,10 +30,11 @@ func (s *setup) measure(ctx context.Context, dataset contract.Dataset) ([]float3
 		}
 	})
 	group, ctx := errgroup.WithContext(ctx)
-	for part := range measurers {
+	var taken atomic.Int64 // they advance together, since a compressed shard can only be read from its start
+	for range measurers {
 		group.Go(func() error {
 			var read, decoded tensor.Array
-			for i := part * len(lengths) / measurers; i < (part+1)*len(lengths)/measurers; i++ {
+			for i := int(taken.Add(1) - 1); i < len(lengths); i = int(taken.Add(1) - 1) {
 				if ctx.Err() != nil {
 					return &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
 				}
