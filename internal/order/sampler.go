@@ -75,6 +75,9 @@ type Sampler struct {
 	grouping          *grouping     // nil without group_by_length
 }
 
+// maxListed bounds a population of which something is kept for each sample.
+const maxListed = 1 << 30
+
 // NewSampler orders a population, or the subset of it that sampling asks for.
 func NewSampler(population Population, sampling Sampling, seed int64) (*Sampler, error) {
 	s := &Sampler{
@@ -84,13 +87,16 @@ func NewSampler(population Population, sampling Sampling, seed int64) (*Sampler,
 	if mixture, mixes := population.(Mixture); mixes {
 		return s, s.mix(mixture.Parts(), seed)
 	}
+	weighted := sampling.Balance || sampling.ClassWeights != nil || sampling.Weights != ""
+	if s.count > maxListed && (weighted || sampling.Subset != nil) {
+		return nil, fault.Errorf(fault.InvalidPipeline, "subset and weights list every sample, and %d are more than the limit of %d; choose files instead, and weigh them with a mix", s.count, maxListed)
+	}
 	if sampling.Subset != nil {
 		s.members = subset(population, sampling.Subset[0], sampling.Subset[1], uint64(sampling.SubsetSeed))
 		if s.count = len(s.members); s.count == 0 {
 			return nil, fault.Errorf(fault.InvalidPipeline, "subset %v of %d samples is empty; widen it", sampling.Subset, population.Len())
 		}
 	}
-	weighted := sampling.Balance || sampling.ClassWeights != nil || sampling.Weights != ""
 	shuffles, reach := sampling.Shuffle || weighted, max(sampling.GroupByLength, sampling.reach)
 	if blocked, isBlocked := population.(Blocked); isBlocked && (shuffles || reach > 0) {
 		if blocks := blocked.Interleave(reach); shuffles {

@@ -168,3 +168,19 @@ func TestSubsetsSplitTheData(t *testing.T) {
 		t.Errorf("10 more files moved %d others", len(moved))
 	}
 }
+
+// windows is a population that is too large to list.
+type windows struct{ labels }
+
+func (windows) Len() int { return 1<<32 + 5 }
+
+func TestOnlyPlainOrdersTakeBillionsOfSamples(t *testing.T) {
+	for _, sampling := range []Sampling{{Subset: []float64{0, 0.5}}, {Balance: true}} {
+		if _, err := NewSampler(windows{}, sampling, 0); fault.ReasonOf(err) != fault.InvalidPipeline {
+			t.Errorf("%+v: %v", sampling, err)
+		}
+	}
+	if sampler, err := NewSampler(windows{}, Sampling{Repeat: 1}, 0); err != nil || sampler.At(0, 1<<32).Index != 1<<32 {
+		t.Errorf("the last windows cannot be reached: %v", err)
+	}
+}
