@@ -38,6 +38,9 @@ func rearranged(in Field, shape tensor.Shape) (Field, error) {
 		return in, &Mistake{Message: fmt.Sprintf("the result would be %v, and the limit is %d elements", shape, maxElements)}
 	}
 	out := asTensor(in, in.DType)
+	if binsOf(shape) != binsOf(in.Shape) {
+		out.Rate = 0 // they no longer run from 0 to half the rate, as mel assumes
+	}
 	out.Shape = shape
 	return out, nil
 }

@@ -33,12 +33,13 @@ func (o *mel) Infer(in Field) (Field, error) {
 	if err := checkSpectrogram(in); err != nil {
 		return in, err
 	}
-	bins, rate := in.Shape[len(in.Shape)-2], cmp.Or(in.Rate, o.Rate)
+	bins, rate := binsOf(in.Shape), cmp.Or(in.Rate, o.Rate)
 	top := float64(rate / 2)
 	bands := spectral.Mel{Bands: o.Bands, Low: o.Low, High: cmp.Or(o.High, top), Slaney: o.Scale == "slaney", EqualArea: o.Norm == "slaney"}
 	switch {
 	case rate == 0:
-		return in, &Mistake{Message: "mel needs the sample rate, and each file has its own", Suggestion: "add - {op: resample, sample_rate: 16000} above spectrogram"}
+		return in, &Mistake{Message: "mel needs the sample rate, which is not known here",
+			Suggestion: "add - {op: resample, sample_rate: 16000} above spectrogram, and crop or transpose bins only below mel; if a step for arrays took the clip, give sample_rate"}
 	case o.Rate != 0 && o.Rate != rate:
 		return in, &Mistake{Param: "sample_rate", Message: fmt.Sprintf("the clips are at %d Hz here", rate), Suggestion: "remove sample_rate"}
 	case bins < 2 || o.bank != nil && o.madeFor != [2]int{bins, rate}:

@@ -26,6 +26,14 @@ func withLength(in Field, samples int) Field {
 
 func lengthOf(shape tensor.Shape) int { return shape[len(shape)-1] }
 
+// binsOf is the height of a spectrogram of that shape, or 0 if it cannot be one.
+func binsOf(shape tensor.Shape) int {
+	if len(shape) < 2 {
+		return 0
+	}
+	return shape[len(shape)-2]
+}
+
 func samplesIn(seconds float64, rate int) int { return int(math.Round(seconds * float64(rate))) }
 
 // amplitudeOf is the factor that makes a sound louder by some decibels.

@@ -43,6 +43,9 @@ func TestSpeechStepsMatchTorchaudio(t *testing.T) {
 			"{op: mel, n_mels: 64, f_min: 60, f_max: 7600, mel_scale: slaney, norm: slaney}, {op: to_decibels, multiplier: 20, amin: 1e-4}",
 			"values", "F.amplitude_to_DB(T.MelSpectrogram(n_fft=512, win_length=400, pad_mode='constant', power=1, " +
 				"n_mels=64, f_min=60, f_max=7600, mel_scale='slaney', norm='slaney')(y), 20, 1e-4, 0)", 0.01},
+		{speech, at16k + "{op: spectrogram, hop_length: 160}, {op: slice, index: '..., :-1'}, {op: mel, n_mels: 80, mel_scale: slaney, norm: slaney}, " +
+			"{op: to_decibels, multiplier: 1, top_db: 8}, {op: normalize, mean: -4, std: 4}", // Whisper's
+			"values", "(F.amplitude_to_DB(T.MelSpectrogram(hop_length=160, n_mels=80, mel_scale='slaney', norm='slaney')(y)[:, :-1], 1, 1e-10, 0, 8) + 4) / 4", 1e-4},
 		{speech, decode + "{op: spectrogram, n_fft: 441, window: hamming, center: false}",
 			"shares", "T.Spectrogram(441, window_fn=torch.hamming_window, center=False)(x)", 2e-6},
 		{generated, "{op: decode_audio, mono: false}, {op: spectrogram, n_fft: 1024}, {op: to_decibels, top_db: 50}",
@@ -96,9 +99,10 @@ func TestSpeechMistakesAreNamed(t *testing.T) {
 	t.Parallel()
 	for steps, want := range map[string]string{
 		"{op: spectrogram}, {op: mel}": "add - {op: resample",
-		"{op: resample, sample_rate: 8000}, {op: spectrogram}, {op: mel, f_max: 8000}": "do not fit clips at 8000 Hz",
-		"{op: spectrogram}, {op: mel, sample_rate: 16000}":                             "Hz, but sample_rate is 16000",
-		"{op: resample, sample_rate: 8000, p: 0.5}":                                    "cannot apply to only some samples",
+		"{op: resample, sample_rate: 8000}, {op: spectrogram}, {op: slice, index: ':99'}, {op: mel}": "only below mel",
+		"{op: resample, sample_rate: 8000}, {op: spectrogram}, {op: mel, f_max: 8000}":               "do not fit clips at 8000 Hz",
+		"{op: spectrogram}, {op: mel, sample_rate: 16000}":                                           "Hz, but sample_rate is 16000",
+		"{op: resample, sample_rate: 8000, p: 0.5}":                                                  "cannot apply to only some samples",
 		"{op: to_decibels}":                                                                "op: spectrogram",
 		"{op: spectrogram, n_fft: 9973}":                                                   "prime factor",
 		"{op: spectrogram, win_length: 512}":                                               "does not fit a frame of 400",
