@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +35,8 @@ var exitStatuses = map[engine.Reason]int{
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, and the checkpoint is still saved
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal kills at once
+	// A later signal kills at once. Not one that follows straight away, since timeout and launchers send theirs twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	err := execute(ctx)
 	if problems, listed := errors.AsType[engine.Problems](err); listed {
 		fmt.Fprintf(os.Stderr, "%v\n\nstoker: %s: %s\n", problems, engine.InvalidPipeline, plural(len(problems), "problem"))
