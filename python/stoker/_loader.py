@@ -11,6 +11,17 @@ from stoker._tensor import Tensor
 
 Self = TypeVar("Self", bound="Loader")
 
+# Advice for arguments that look like settings, most of them a DataLoader's.
+NOT_SETTINGS = {
+    "data": 'write params={"data": ...}',
+    "shuffle": "it is a key of the pipeline's source",
+    "drop_last": 'write last_batch="drop"',
+    "sampler": "the loader shards by itself, and the pipeline's source takes shuffle, balance and weights",
+    "collate_fn": "to batch samples of different sizes, end the graph with pad_batch",
+    "pin_memory": 'with device="cuda", batches arrive on the GPU',
+    "persistent_workers": "the workers always last from one epoch to the next",
+}
+
 
 class Loader:
     """An open pipeline. Each loop over it is one epoch, and leaving the loop early ends that epoch.
@@ -43,6 +54,8 @@ class Loader:
     ):
         if not isinstance(params, Mapping | None):
             raise TypeError(f'params is a dict, such as {{"data": folder}}, not {type(params).__name__}')
+        if advice := [f"{name} is not an argument: {NOT_SETTINGS[name]}" for name in settings if name in NOT_SETTINGS]:
+            raise TypeError("; ".join(advice))
         if rank is None and world_size is None:
             rank, world_size = self._default_rank()
         if isinstance(pipeline, Mapping):

@@ -174,3 +174,8 @@ def test_a_closed_loader_says_so():
     for iterator in batches, iter(loader):
         with pytest.raises(stoker.Error, match="closed"):
             next(iterator)
+
+
+def test_a_dataloaders_arguments_get_advice():
+    with pytest.raises(TypeError, match='shuffle is not an argument: .* source; drop_last .* last_batch="drop"'):
+        stoker.Loader(pipeline(), shuffle=True, drop_last=True)
