@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -54,10 +53,9 @@ func initCommand() *cobra.Command {
 		if errors.Is(err, fs.ErrExist) {
 			return wrongCall("%s already exists", path)
 		} else if err != nil {
-			return wrongCall("cannot write %s: %w", path, err)
+			return cannotWrite(path, err)
 		}
-		fmt.Printf("Wrote %s, a copy of %s. Run it with: stoker run %[1]s --set data=PATH\n", path, original)
-		return nil
+		return printf("Wrote %s, a copy of %s. Run it with: stoker run %[1]s --set data=PATH\n", path, original)
 	}
 	return command
 }

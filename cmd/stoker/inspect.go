@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -29,8 +29,8 @@ func checkCommand() *cobra.Command {
 				all = append(all, problems...)
 			} else if err != nil {
 				all = append(all, diag.Problem{File: path, Message: err.Error()})
-			} else {
-				fmt.Printf("%s: ok\n", path)
+			} else if err := printf("%s: ok\n", path); err != nil {
+				return err
 			}
 		}
 		if all != nil {
@@ -66,8 +66,7 @@ func explainCommand() *cobra.Command {
 			explain = pipeline.Mermaid
 		}
 		text, err := explain(flags.options(&screen{})...)
-		fmt.Print(text)
-		return err
+		return cmp.Or(err, printf("%s", text))
 	}
 	return command
 }
@@ -88,12 +87,12 @@ func classesCommand() *cobra.Command {
 			return err
 		}
 		if len(loader.Classes()) == 0 {
-			return errors.Join(wrongCall("the source of %s has no class names", args[0]), loader.Close())
+			return cmp.Or(wrongCall("the source of %s has no class names", args[0]), loader.Close())
 		}
 		for _, name := range loader.Classes() {
-			fmt.Println(printable(name))
+			err = cmp.Or(err, printf("%s\n", printable(name)))
 		}
-		return loader.Close()
+		return cmp.Or(err, loader.Close())
 	}
 	return command
 }
@@ -106,14 +105,13 @@ func opsCommand() *cobra.Command {
 		switch {
 		case *schema:
 			encoded, err := reference.JSONSchema()
-			fmt.Printf("%s\n", encoded)
-			return err
+			return cmp.Or(err, printf("%s\n", encoded))
 		case *markdown:
-			fmt.Print(reference.Markdown())
+			return printf("%s", reference.Markdown())
 		case len(args) == 0:
-			fmt.Print(reference.List())
+			return printf("%s", reference.List())
 		case ops.Find(args[0]) != nil:
-			fmt.Print(reference.Describe(ops.Find(args[0])))
+			return printf("%s", reference.Describe(ops.Find(args[0])))
 		default:
 			var names []string
 			for _, spec := range ops.All() {
@@ -121,7 +119,6 @@ func opsCommand() *cobra.Command {
 			}
 			return wrongCall("there is no source or operator %q; %s", args[0], diag.Suggest(args[0], names))
 		}
-		return nil
 	}
 	return command
 }
