@@ -123,6 +123,10 @@ func TestAVanishedDatasetIsNotSkipped(t *testing.T) {
 	must(os.RemoveAll(folder))
 	_, err := tryEpoch(t, loader)
 	wantReason(t, err, engine.SourceUnavailable)
+
+	must(errors.Join(os.Mkdir(folder, 0o777), loader.Restore(loader.State())))
+	_, err = tryEpoch(t, loader)
+	wantReason(t, err, engine.SourceUnavailable, "is empty")
 }
 
 func TestSamplesOfTwoSizesAreNamed(t *testing.T) {

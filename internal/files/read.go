@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"syscall"
@@ -73,8 +74,22 @@ func (x *Index) classify(err error) error {
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
 		return storage.Unavailable(fmt.Errorf("cannot open a file under %s: %w", storage.Redact(x.root), err))
 	}
-	if _, rootErr := os.Stat(x.root); rootErr != nil && !storage.IsRemote(x.root) {
+	if rootErr := checkRoot(x.root); rootErr != nil && !storage.IsRemote(x.root) {
 		return fault.Errorf(fault.SourceUnavailable, "the dataset is gone: %w", rootErr)
 	}
 	return fault.Unreadable.Errorf("%v (paths start at %s)", err, storage.Redact(x.root))
+}
+
+// checkRoot fails for a folder that is missing, or empty as a mount point is once its file system has gone.
+func checkRoot(root string) error {
+	folder, err := os.Open(root)
+	if err != nil {
+		_, err = os.Stat(root) // its files may be readable though it cannot be listed
+		return err
+	}
+	defer folder.Close()
+	if _, err := folder.ReadDir(1); errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s is empty", root)
+	}
+	return nil
 }
