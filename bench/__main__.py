@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bench import annotations, datasets, report
 from bench.loaders import PEERS, Measurement, measure_stoker
+from bench.rounds import new_parser, take_turns
 from bench.work import ANNOTATED, ORIGINAL, PHOTOS, TINY, WORK, Dataset, Recipe
 
 
@@ -21,12 +22,9 @@ def work_names(text: str) -> list[str]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser = new_parser("bench", __doc__)
     parser.add_argument("data", type=Path, help="a folder of images like ImageNet's")
-    parser.add_argument("--tools", type=Path, required=True, help="the folder that scripts/install-tools fills")
-    parser.add_argument("--stoker", type=Path, required=True, help="the stoker binary")
     parser.add_argument("--work", type=work_names, default="train,train-later,val", help=f"all, or {','.join(WORK)}")
-    parser.add_argument("--rounds", type=int, default=3, help="measurements of each loader on each work")
     parser.add_argument("--photos", type=Path, help="large photographs, in place of tiled ones")
     parser.add_argument("--tiny", type=Path, help="32x32 images, in place of shrunken ones")
     parser.add_argument("--json", type=Path, help="also write every measurement to this file")
@@ -53,14 +51,7 @@ def compare(names: list[str], arguments: argparse.Namespace, folder: Path) -> li
         **{name: partial(measure_stoker, arguments.stoker.resolve(), WORK[name], folder) for name in names},
         **{peer.name: partial(peer.measure, tools, recipe, folder) for peer in PEERS},
     }
-    taken: dict[str, list[Measurement]] = defaultdict(list)
-    order = list(runs)
-    for number in range(1, arguments.rounds + 1):
-        for name in order:
-            taken[name].append(runs[name]())
-        rates = ", ".join(f"{name} {taken[name][-1].images_per_second:,.0f}" for name in runs)
-        print(f"round {number}: {rates}", file=sys.stderr)
-        order.append(order.pop(0))  # no loader always goes first
+    taken = take_turns(runs, arguments.rounds, lambda measurement: measurement.images_per_second)
     return [report.summarize(name, taken | {report.STOKER: taken[name]}) for name in names]
 
 

@@ -7,28 +7,22 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from bench import datasets
+from bench.rounds import ROOT, new_parser, take_turns
 from bench.work import CORES, ORIGINAL
 
-ROOT = Path(__file__).parent.parent
 FOLDER = "folder"
 PEERS = {"webdataset": "webdataset", "tfrecord": "tf.data", "parquet": "datasets"}
 
 
 def parse_arguments() -> argparse.Namespace:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    parser = argparse.ArgumentParser(prog="bench.containers", description=__doc__)
+    parser = new_parser("bench.containers", __doc__)
     parser.add_argument("data", type=Path, help="a folder of images like ImageNet's")
-    tools = os.environ.get("STOKER_TOOLS", cache / "stoker-tools")
-    parser.add_argument("--tools", type=Path, default=tools, help="the folder that scripts/install-tools fills")
-    parser.add_argument("--stoker", type=Path, default=ROOT / "bin/stoker", help="the stoker binary")
-    parser.add_argument("--rounds", type=int, default=3, help="measurements of each loader")
     parser.add_argument("--samples", type=int, default=ORIGINAL.samples, help="the size of the dataset")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.samples < 256:
@@ -104,7 +98,6 @@ def main() -> None:
     tools, stoker = arguments.tools.resolve(), arguments.stoker.resolve()
     cache = tools / "bench"
     cache.mkdir(exist_ok=True)
-    taken: dict[str, list[float]] = defaultdict(list)
     with ExitStack() as stack:
         # Hard links must stay on the file system of their targets.
         work = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache)))
@@ -116,12 +109,7 @@ def main() -> None:
             runs[peer] = start_peer(tools / "formats/bin/python", name, work, stack)
             runs[f"Stoker on {name}"] = partial(measure_stoker, stoker, name, work)
         os.sync()  # or writing the new files back would take from the first round
-        order = list(runs)
-        for number in range(1, arguments.rounds + 1):
-            for loader in order:
-                taken[loader].append(runs[loader]())
-            print(f"round {number}: " + ", ".join(f"{each} {taken[each][-1]:,.0f}" for each in runs), file=sys.stderr)
-            order.append(order.pop(0))  # no loader always goes first
+        taken = take_turns(runs, arguments.rounds, float)
     print(as_markdown(taken))
 
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,10 @@ import soundfile
 
 from bench import datasets
 from bench.loaders import Peer
+from bench.rounds import ROOT, new_parser, take_turns
 from bench.speech_peers import RATE
 from bench.work import CORES
 
-ROOT = Path(__file__).parent.parent
 STOKER = "Stoker"
 PEERS = [Peer("DALI", "dali", "bench.speech_peers"), Peer("PyTorch", "formats", "bench.speech_peers")]
 LOADERS = [STOKER, *(peer.name for peer in PEERS)]
@@ -49,13 +50,8 @@ WORK = {
 
 
 def parse_arguments() -> argparse.Namespace:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    parser = argparse.ArgumentParser(prog="bench.speech", description=__doc__)
+    parser = new_parser("bench.speech", __doc__)
     parser.add_argument("data", type=Path, help="a folder with mono 16 kHz FLAC files at any depth, like LibriSpeech")
-    tools = os.environ.get("STOKER_TOOLS", cache / "stoker-tools")
-    parser.add_argument("--tools", type=Path, default=tools, help="the folder that scripts/install-tools fills")
-    parser.add_argument("--stoker", type=Path, default=ROOT / "bin/stoker", help="the stoker binary")
-    parser.add_argument("--rounds", type=int, default=3, help="measurements of each loader")
     parser.add_argument("--work", default=",".join(WORK), help="the rows to measure, among %(default)s")
     arguments = parser.parse_args()
     arguments.work = arguments.work.split(",")
@@ -104,19 +100,16 @@ def measure_stoker(binary: Path, work: Path) -> float:
 
 
 def measure_row(speech: np.ndarray, clips: Clips, arguments: argparse.Namespace) -> str:
-    taken: dict[str, list[float]] = {loader: [] for loader in LOADERS}
+    print(clips.title, file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        seconds, order = make_dataset(speech, clips, work), [None, *PEERS]
-        for number in range(1, arguments.rounds + 1):
-            for peer in order:
-                if peer:
-                    taken[peer.name].append(seconds * peer.ask(arguments.tools.resolve(), peer.name, work / "data"))
-                else:
-                    taken[STOKER].append(seconds * measure_stoker(arguments.stoker.resolve(), work))
-            latest = ", ".join(f"{loader} {rates[-1]:,.0f}" for loader, rates in taken.items())
-            print(f"{clips.title}, round {number}: {latest}", file=sys.stderr)
-            order.append(order.pop(0))  # no loader always goes first
+        seconds = make_dataset(speech, clips, work)
+        runs = {
+            STOKER: partial(measure_stoker, arguments.stoker.resolve(), work),
+            **{peer.name: partial(peer.ask, arguments.tools.resolve(), peer.name, work / "data") for peer in PEERS},
+        }
+        counted = take_turns(runs, arguments.rounds, lambda rate: seconds * rate)
+    taken = {loader: [seconds * rate for rate in rates] for loader, rates in counted.items()}
     own, *theirs = medians = [statistics.median(rates) for rates in taken.values()]
     spread = " / ".join(f"{(max(rates) - min(rates)) / statistics.median(rates):.0%}" for rates in taken.values())
     cells = [clips.title, *(f"{rate:,.0f}" for rate in medians), *(f"{own / rate:.2f}x" for rate in theirs), spread]

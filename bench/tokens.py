@@ -5,10 +5,8 @@ import json
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -16,21 +14,16 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.rounds import ROOT, new_parser, take_turns
 from bench.work import CORES
 
-ROOT = Path(__file__).parent.parent
 STOKER, COPY = "Stoker", "a copy of as many bytes, on every core"
 VOCABULARY = 50257
 TOKENS_PER_CORE = 2 * 10**9  # a few seconds of work for Stoker
 
 
 def parse_arguments() -> argparse.Namespace:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    parser = argparse.ArgumentParser(prog="bench.tokens", description=__doc__)
-    tools = os.environ.get("STOKER_TOOLS", cache / "stoker-tools")
-    parser.add_argument("--tools", type=Path, default=tools, help="the folder that scripts/install-tools fills")
-    parser.add_argument("--stoker", type=Path, default=ROOT / "bin/stoker", help="the stoker binary")
-    parser.add_argument("--rounds", type=int, default=3, help="measurements of each loader")
+    parser = new_parser("bench.tokens", __doc__)
     parser.add_argument("--tokens", type=int, default=2**28, help="the size of the dataset")
     parser.add_argument("--length", type=int, default=1024, help="the tokens in a window")
     parser.add_argument("--batch-size", type=int, default=32, help="the windows in a batch")
@@ -82,7 +75,6 @@ def as_markdown(taken: dict[str, list[float]], length: int) -> str:
 
 def main() -> None:
     arguments = parse_arguments()
-    taken: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as work:
         data = Path(work, "tokens.bin")
         np.random.default_rng(0).integers(VOCABULARY, size=arguments.tokens, dtype=np.uint16).tofile(data)
@@ -93,12 +85,7 @@ def main() -> None:
                 runs[name] = partial(measure_peer, arguments, data, style, workers)
         runs[COPY] = partial(measure_copy, arguments.length)
         os.sync()  # or writing the new file back would take from the first round
-        order = list(runs)
-        for number in range(1, arguments.rounds + 1):
-            for loader in order:
-                taken[loader].append(runs[loader]())
-            print(f"round {number}: " + ", ".join(f"{taken[each][-1]:,.0f}" for each in runs), file=sys.stderr)
-            order.append(order.pop(0))  # no loader always goes first
+        taken = take_turns(runs, arguments.rounds, float)
     print(as_markdown(taken, arguments.length))
 
 
