@@ -130,6 +130,22 @@ func TestCancellingAtAnyStepLosesNothing(t *testing.T) {
 	}
 }
 
+func TestOpeningDoesNotOutwaitItsContext(t *testing.T) {
+	t.Setenv("STOKER_REMOTE_TIMEOUT", "1h")
+	folder := dataset(t, 2, 16)
+	for _, keys := range []string{"image_folder, root: ., classes_file: URL/names", "file_list, files: list.txt, root: URL, group_by_length: 2, shuffle: true"} {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			cancel(errTired)
+			<-r.Context().Done()
+		}))
+		source := "{op: " + strings.Replace(keys, "URL", server.URL, 1) + "}"
+		_, err := load(folder, "{device: cpu, graph: [{op: decode_image}], outputs: [image], source: "+source+"}").Open(ctx)
+		server.Close()
+		wantReason(t, err, engine.Interrupted, errTired.Error())
+	}
+}
+
 func TestACancelledCallLeavesTheProcessorWhole(t *testing.T) {
 	processor := get(load(t.TempDir(), inOrder).Processor(engine.Setting("seed", 1)))
 	defer processor.Close()

@@ -35,8 +35,8 @@ func (s *setup) measure(ctx context.Context, dataset contract.Dataset) ([]float3
 		group.Go(func() error {
 			var read, decoded tensor.Array
 			for i := int(taken.Add(1) - 1); i < len(lengths); i = int(taken.Add(1) - 1) {
-				if ctx.Err() != nil {
-					return &fault.Error{Reason: fault.Interrupted, Err: context.Cause(ctx)}
+				if err := fault.Interruption(ctx); err != nil {
+					return err
 				}
 				if isQuick {
 					if length, known := measurer.Length(i, field.ID); known {
@@ -45,7 +45,7 @@ func (s *setup) measure(ctx context.Context, dataset contract.Dataset) ([]float3
 					}
 				}
 				announce()
-				if err := dataset.Read(i, field.ID, &read); err == nil {
+				if err := fetchAndRead(ctx, dataset, i, field.ID, &read); err == nil {
 					lengths[i] = lengthOf(field.Field, &read, &decoded)
 				} else if !errors.As(err, new(*fault.SampleError)) {
 					return err
@@ -55,6 +55,18 @@ func (s *setup) measure(ctx context.Context, dataset contract.Dataset) ([]float3
 		})
 	}
 	return lengths, group.Wait()
+}
+
+// fetchAndRead is a Read that does not outwait ctx.
+func fetchAndRead(ctx context.Context, dataset contract.Dataset, index, field int, into *tensor.Array) error {
+	if fetcher, fetches := dataset.(contract.Fetcher); fetches {
+		release, err := fetcher.Fetch(ctx, []int{index})
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return dataset.Read(index, field, into)
 }
 
 // lengthOf is a number's value, a clip's duration, or else the size of what was read.

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"context"
 	"slices"
 
 	"github.com/stoker-ml/stoker/internal/fault"
@@ -22,10 +23,10 @@ func (c *classList) Check() error {
 }
 
 // givenClasses is nil if the pipeline gives none.
-func (c *classList) givenClasses() (names []string, err error) {
+func (c *classList) givenClasses(ctx context.Context) (names []string, err error) {
 	if names = c.Classes; c.ClassesFile != "" {
 		var text files.Text
-		text, err = files.ReadText(string(c.ClassesFile))
+		text, err = files.ReadText(ctx, string(c.ClassesFile))
 		for line := range text.Lines() {
 			names = append(names, line.Text)
 		}

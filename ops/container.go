@@ -44,7 +44,7 @@ func (o *containerSource) fieldsOr(defaults fieldList) fieldList {
 }
 
 func (o *containerSource) open(ctx context.Context, log *slog.Logger, format container.Format, defaults fieldList) (contract.Dataset, error) {
-	classes, err := o.givenClasses()
+	classes, err := o.givenClasses(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ func (c *classList) openFolder(ctx context.Context, root string, medium *files.M
 	if err != nil {
 		return nil, err
 	}
-	classes, err := c.givenClasses()
+	classes, err := c.givenClasses(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (f *fieldSpec) isMultiHot() bool {
 }
 
 func (o *manifestParams) openManifest(ctx context.Context, list, root string, format manifest.Format) (contract.Dataset, error) {
-	classes, err := o.givenClasses()
+	classes, err := o.givenClasses(ctx)
 	if err != nil {
 		return nil, err
 	}

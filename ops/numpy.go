@@ -111,7 +111,7 @@ func (o *numpy) Fields() (fields []contract.NamedField) {
 }
 
 func (o *numpy) Open(ctx context.Context, _ *slog.Logger) (contract.Dataset, error) {
-	classes, err := o.givenClasses()
+	classes, err := o.givenClasses(ctx)
 	if err != nil {
 		return nil, err
 	}

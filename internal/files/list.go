@@ -11,7 +11,7 @@ import (
 
 // IndexList indexes a list that has a path and a label on each line. Relative paths start at root.
 func IndexList(ctx context.Context, list, root string) (*Index, error) {
-	text, err := readText(ctx, list)
+	text, err := ReadText(ctx, list)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (k *Keys) Index(list, root string) *Index {
 
 // ReadWeights reads a file that has a key and a weight on each line.
 func ReadWeights(path string) (map[string]float64, error) {
-	text, err := ReadText(path)
+	text, err := ReadText(context.Background(), path)
 	weights := map[string]float64{}
 	for line := range text.Lines() {
 		key, value := line.Pair()

@@ -26,10 +26,8 @@ type Line struct {
 	Number, start int
 }
 
-// ReadText reads a small text file, local or remote.
-func ReadText(location string) (Text, error) { return readText(context.Background(), location) }
-
-func readText(ctx context.Context, location string) (Text, error) {
+// ReadText reads a text file, local or remote.
+func ReadText(ctx context.Context, location string) (Text, error) {
 	var content strings.Builder
 	err := Stream(ctx, location, func(text io.Reader, size int64) error {
 		content.Grow(int(size))
