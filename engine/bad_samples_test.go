@@ -132,6 +132,12 @@ func TestAVanishedDatasetIsNotSkipped(t *testing.T) {
 func TestSamplesOfTwoSizesAreNamed(t *testing.T) {
 	folder := dataset(t, 2, 16)
 	write(filepath.Join(folder, keyOf(1)), picture(1, 24))
-	_, err := tryEpoch(t, open(t, load(folder, strings.Replace(augmenting, "  - {op: random_resized_crop, size: 8}\n", "", 1))))
-	wantReason(t, err, engine.InvalidPipeline, keyOf(0), keyOf(1), "16x16", "24x24")
+	pipeline := load(folder, strings.Replace(augmenting, "  - {op: random_resized_crop, size: 8}\n", "", 1))
+	_, err := tryEpoch(t, open(t, pipeline))
+	wantReason(t, err, engine.InvalidPipeline, keyOf(0), keyOf(1), "16x16", "24x24", "batch_size: 1")
+
+	processor := get(pipeline.Processor(engine.Setting("seed", 1)))
+	defer processor.Close()
+	_, err = processor.Process(t.Context(), picture(0, 16), picture(1, 24))
+	wantReason(t, err, engine.InvalidPipeline, "16x16", "24x24", "one input to each call")
 }

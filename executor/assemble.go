@@ -29,6 +29,8 @@ type draft struct {
 	// Dataset and sampleAt say what goes in each slot.
 	Dataset  contract.Dataset
 	sampleAt func(slot int) sample
+	// oneByOne advises how to get batches of one sample.
+	oneByOne string
 	assembly plan.Assembly
 	canvas   canvasFunc
 	job      *jobs.Job[workspace]
@@ -49,7 +51,7 @@ type slot struct {
 
 // startDraft hands one step's samples to the workers.
 func (e *Executor) startDraft(ctx context.Context, step order.Step) (*draft, error) {
-	d := &draft{Executor: e, Dataset: e.Dataset, ctx: ctx, step: step}
+	d := &draft{Executor: e, Dataset: e.Dataset, ctx: ctx, step: step, oneByOne: "set batch_size: 1"}
 	if step.Slots == 0 {
 		return d, nil
 	}

@@ -204,6 +204,6 @@ func (c *column) mismatch(slot int, size string, otherSlot int, otherSize, advic
 		}
 		return fmt.Sprintf("%q", c.draft.Dataset.Key(c.draft.slots[slot].index))
 	}
-	return fault.Errorf(fault.InvalidPipeline, "the samples of a batch must have one size, but %s is %s in %s and %s in %s; %s, or set batch_size: 1",
-		c.Name, size, key(slot), otherSize, key(otherSlot), advice)
+	return fault.Errorf(fault.InvalidPipeline, "the samples of a batch must have one size, but %s is %s in %s and %s in %s; %s, or %s",
+		c.Name, size, key(slot), otherSize, key(otherSlot), advice, c.draft.oneByOne)
 }

@@ -14,7 +14,7 @@ import (
 
 // Process makes one batch of a whole dataset, outside any stream. Each sample's draws are keyed by its input's bytes.
 func (e *Executor) Process(ctx context.Context, dataset contract.Dataset, inputs [][]byte) (*Batch, []tensor.Tensor, error) {
-	d := &draft{Executor: e, Dataset: dataset, ctx: ctx, step: order.Step{Slots: len(inputs), Samples: len(inputs)}}
+	d := &draft{Executor: e, Dataset: dataset, ctx: ctx, step: order.Step{Slots: len(inputs), Samples: len(inputs)}, oneByOne: "pass one input to each call"}
 	d.sampleAt = func(slot int) sample {
 		return sample{dataset: dataset, index: slot, random: e.draws.Fork(int(xxh3.Hash(inputs[slot])))}
 	}
