@@ -73,6 +73,7 @@ outputs: [image, label]
 }
 
 func TestMemoryIsFlatOver50Epochs(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // or the threads that the runtime adds would count
 	synctest.Test(t, func(t *testing.T) {
 		loader := open(t, load(dataset(t, 64, 32), augmenting), engine.Setting("workers", 2))
 		drain(t, loader, 5)

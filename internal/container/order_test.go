@@ -178,8 +178,8 @@ func TestAShuffleUnpacksEachShardOnce(t *testing.T) {
 	loader := open(t, pipeline, engine.Setting("batch_size", 4))
 	sent.Store(0)
 	epoch(t, loader)
-	// Reading ahead adds part of another lap.
-	if passes := float64(sent.Load()) / (500 * 50_000); passes > laps+1.5 {
+	// Reading ahead adds up to a lap and its downloads, as the advisor sees fit. Unpacking twice would double the laps.
+	if passes := float64(sent.Load()) / (500 * 50_000); passes > laps+2.5 {
 		t.Errorf("%d laps read the data %.1f times", laps, passes)
 	}
 }

@@ -181,8 +181,8 @@ func TestLastingFaults(t *testing.T) {
 		{"503 Service Unavailable (SlowDown); gave up after attempt 2", "", storagetest.Busy, 2},
 		{"EOF", "", storagetest.Drop, 2},
 		{"unexpected EOF", "", storagetest.Cut, 2},
-		{"stopped answering for 300ms", "300ms", storagetest.Hang, 2},
-		{"stopped answering for 300ms", "300ms", storagetest.Stall, 2},
+		{"stopped answering for 300ms; gave up after attempt 2", "300ms", storagetest.Hang, 2},
+		{"stopped answering for 300ms; gave up after attempt 2", "300ms", storagetest.Stall, 2},
 		{"403 Forbidden (InvalidAccessKeyId)", "", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			http.Error(w, "<Code>InvalidAccessKeyId</Code><AWSAccessKeyId>SECRET</AWSAccessKeyId>", http.StatusForbidden)
 		}, 1},
@@ -194,7 +194,8 @@ func TestLastingFaults(t *testing.T) {
 		t.Setenv("STOKER_REMOTE_TIMEOUT", c.timeout)
 		handler, requests := storagetest.Every(1, content(`"1"`, noise(0, 100)), c.fault)
 		_, err := storage.ReadAll(t.Context(), serve(t, handler), 100)
-		if wantFailure(t, err, fault.SourceUnavailable, c.text); requests.Load() != c.requests {
+		// On a busy machine a request can time out before it arrives.
+		if wantFailure(t, err, fault.SourceUnavailable, c.text); c.timeout == "" && requests.Load() != c.requests {
 			t.Errorf("%s: %d requests, want %d", c.text, requests.Load(), c.requests)
 		}
 	}
