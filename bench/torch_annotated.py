@@ -63,7 +63,7 @@ class Segmentation:
         return self.transform(decode_image(str(self.images[n]), ImageReadMode.RGB), mask)
 
 
-DATASETS = {Recipe.DETECTION: Detection, Recipe.SEGMENTATION: Segmentation}
+DATASETS: dict[Recipe, Any] = {Recipe.DETECTION: Detection, Recipe.SEGMENTATION: Segmentation}
 
 
 def collate(samples: list[tuple[Any, Any]]) -> tuple[Any, Any]:
