@@ -30,7 +30,6 @@ require (
 	github.com/yuin/goldmark v1.8.8
 	github.com/zeebo/xxh3 v1.2.1
 	go.uber.org/goleak v1.3.0
-	golang.org/x/exp v0.0.0-20261211212107-2c960c75c82f
 	golang.org/x/image v0.49.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
@@ -40,6 +39,8 @@ require (
 	gopkg.in/yaml.v3 v3.0.1
 	pgregory.net/rapid v1.3.0
 )
+
+require github.com/edsrzf/mmap-go v1.2.0
 
 require (
 	github.com/VividCortex/ewma v1.2.0 // indirect

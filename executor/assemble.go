@@ -131,7 +131,11 @@ func (d *draft) make(w *workspace, slot int, sample sample) {
 		d.slots[slot].err = *refusal
 		return
 	}
-	defer w.finish()
+	d.slots[slot].index, d.slots[slot].err = sample.index, w.onLoan(sample, func() error { return d.carry(w, slot, sample) })
+}
+
+// carry takes a sample from its source into its slot.
+func (d *draft) carry(w *workspace, slot int, sample sample) error {
 	err := w.prepare(d.ctx, sample, d.canvas)
 	if err == nil {
 		err = d.checkSize(w)
@@ -142,7 +146,7 @@ func (d *draft) make(w *workspace, slot int, sample sample) {
 	for i := 0; i < len(d.texts) && err == nil; i++ {
 		d.texts[i][slot] = string(w.cells[d.Plan.Texts[i].ID].array.Data)
 	}
-	d.slots[slot].index, d.slots[slot].err = sample.index, err
+	return err
 }
 
 // checkSize refuses a sample that would make its batch larger than the machine, since Go cannot survive a failed allocation.

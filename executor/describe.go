@@ -24,6 +24,9 @@ func (w *workspace) describe(value *plan.Value) error {
 	c.described, c.origin, c.spectrum.Passes = true, nil, c.spectrum.Passes[:0]
 	switch value.Role {
 	case plan.Read:
+		if w.borrow(value) {
+			return nil
+		}
 		err := w.sample.dataset.Read(w.sample.index, value.ID, &c.array)
 		if err == nil {
 			w.clock.counted[bytesRead] += int64(len(c.array.Data))

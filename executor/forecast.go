@@ -54,7 +54,7 @@ func (w *workspace) correctForecast() {
 // arrayBytes is the size of all that has been read or computed of this sample.
 func (w *workspace) arrayBytes() (bytes int) {
 	for i := range w.cells {
-		if c := &w.cells[i]; c.described && !c.pending() {
+		if c := &w.cells[i]; c.described && !c.pending() && c.loan == nil {
 			bytes += len(c.array.Data)
 		}
 	}

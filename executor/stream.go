@@ -135,6 +135,7 @@ func (s *Stream) collect(drafts <-chan started, epoch, skipped int) {
 		if outcome.batch.bytes > largest { // recycled buffers grow to the largest batch, and stay so
 			largest = outcome.batch.bytes
 			s.batchBytes.Store(largest)
+			s.executor.memory.largestBatch.Store(largest)
 		}
 		skipped += len(outcome.batch.Skipped)
 		s.ready <- outcome

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"io"
 	"runtime"
 	"slices"
 	"time"
@@ -40,6 +41,8 @@ type workspace struct {
 
 	ctx    context.Context
 	sample sample
+	// lender is set while the sample's arrays may be mapped.
+	lender contract.Lender
 	random random.Stream
 	scene  scene.Image
 	rows   []int
@@ -77,6 +80,9 @@ type cell struct {
 	own *origin
 	// spectrum has passes while array is yet to be made from it.
 	spectrum spectral.Recipe
+	// loan is set while array is a mapped file, and spare is then the cell's own.
+	loan  io.Closer
+	spare tensor.Array
 	// flat is a recipe's result, for the few that are carried out before the batch.
 	flat tensor.Array
 }
@@ -128,6 +134,7 @@ func (w *workspace) prepare(ctx context.Context, sample sample, canvas canvasFun
 func (w *workspace) finish() {
 	held := w.held
 	w.correctForecast()
+	w.returnLoans()
 	if w.outgrown {
 		w.clock.lap(meter.Transfer)
 		w.dropBuffers()

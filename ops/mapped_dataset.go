@@ -46,7 +46,10 @@ func (d *mappedDataset) mapAll(ctx context.Context, paths []string, describe fun
 	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
 		group.Go(func() error {
 			var head []byte
-			if d.arrays[i].File, head, failures[i] = mapped.Open(paths[i]); failures[i] == nil {
+			if d.arrays[i].File, failures[i] = mapped.Open(paths[i]); failures[i] == nil {
+				head, failures[i] = d.arrays[i].Head()
+			}
+			if failures[i] == nil {
 				failures[i] = refuseFile(paths[i], describe(&d.arrays[i], head))
 			}
 			return nil

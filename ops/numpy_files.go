@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +14,9 @@ import (
 	"github.com/stoker-ml/stoker/internal/diag"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
+	"github.com/stoker-ml/stoker/internal/mapped"
 	"github.com/stoker-ml/stoker/internal/npy"
+	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
 // openFiles opens a dataset of one file for each field of each sample.
@@ -36,7 +39,36 @@ func (o *numpy) openFiles(ctx context.Context, found files.Matches, classes []st
 	if err != nil {
 		return nil, err
 	}
-	return readingAhead(b, b.files...), nil
+	return readingAhead(arrayFiles{b, o.Declared}, b.files...), nil
+}
+
+// arrayFiles is a bundle whose first fields are the declared arrays.
+type arrayFiles struct {
+	*bundle
+	declared []arrayField
+}
+
+// minLent is the size from which mapping a whole file costs no more than reading it.
+const minLent = 1 << 20
+
+// Lend leaves any fault in a file for Read to report.
+func (d arrayFiles) Lend(index, field int, into *Array) io.Closer {
+	if field >= len(d.declared) || d.files[field].LearnSize(index) < minLent {
+		return nil
+	}
+	file, err := mapped.Open(d.files[field].Path(index))
+	if err != nil {
+		return nil
+	}
+	var stored npy.Array
+	declared := &d.declared[field]
+	if mapped.Survives(func() { stored, err = npy.Parse(file.Bytes) }) && err == nil && file.Len() <= files.MaxFileSize &&
+		stored.Type == npy.TypeOf(declared.DType) && stored.Kind != 'b' && !stored.Fortran && tensor.Shape(declared.Shape).Admits(stored.Shape) {
+		*into = Array{DType: declared.DType, Shape: stored.Shape, Data: stored.Data}
+		return file
+	}
+	_ = file.Close() // it was only read
+	return nil
 }
 
 var spareArrays = sync.Pool{New: func() any { return new(Array) }}

@@ -12,6 +12,7 @@ import (
 	"github.com/stoker-ml/stoker/engine"
 	"github.com/stoker-ml/stoker/internal/tensor"
 	"github.com/stoker-ml/stoker/internal/testenv"
+	"github.com/stoker-ml/stoker/ops"
 )
 
 func TestNumpyFiles(t *testing.T) {
@@ -140,4 +141,33 @@ func TestMappedFileThatIsCutShort(t *testing.T) {
 		}
 		wantSpelt(t, fmt.Sprint(size), fmt.Sprint(engine.ReasonOf(err), ": ", err), "source_unavailable: ...a.bin was cut short...")
 	}
+}
+
+// truncate empties a file in the middle of a sample.
+type truncate struct {
+	Path string `param:"path" doc:"the file"`
+}
+
+func init() { ops.Register[truncate](ops.Spec{Name: "truncate", Takes: []ops.Kind{"tensor"}}) }
+
+func (*truncate) Infer(in ops.Field) (ops.Field, error) { return in, nil }
+
+func (o *truncate) Apply(in, out *ops.Array, _ *ops.Random) error {
+	err := os.Truncate(o.Path, 0)
+	out.Set(in)
+	return err
+}
+
+func TestLargeFilesAreMapped(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not let a mapped file shrink")
+	}
+	const source = "outputs: [x]\nworkers: 1\nsource: {op: numpy, root: ., fields: {x: {dtype: float32, shape: [-1, 512]}}}\n"
+	root := folderOf(t,
+		"a.npy", npyOf("600, 512", counting[float32](600*512)...), "b.npy", npyOf("1, 512", counting[float32](512)...),
+		"c.npy", npyOf("700, 512", counting[int64](700*512)...), "d.npy", npyOf("800, 512", counting[float32](800*512)...))
+	wantSpelt(t, "corners", spelt(t, root, source+"graph: [{op: slice, index: '-1, -2:'}]"),
+		"[.]\na.npy [307198 307199]\nb.npy [510 511]\nc.npy [358398 358399]\nd.npy [409598 409599]")
+	wantSpelt(t, "cut short", spelt(t, root, source+fmt.Sprintf("graph: [{op: truncate, path: %q}]", filepath.Join(root, "a.npy"))),
+		`bad_sample: "a.npy"...cut short while it was being read...`)
 }

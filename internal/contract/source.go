@@ -2,6 +2,7 @@ package contract
 
 import (
 	"context"
+	"io"
 	"log/slog"
 
 	"gopkg.in/yaml.v3"
@@ -54,6 +55,12 @@ type Fetcher interface {
 // Measurer is a Dataset that can tell how long the file in a field is without reading it all, in a unit of its choice.
 type Measurer interface {
 	Length(index, field int) (length float64, known bool)
+}
+
+// Lender is a Dataset that can map a large array in place of reading it, so that a crop touches only its own pages.
+type Lender interface {
+	// Lend points an array at memory that must not be written, and may fault. It returns nil where Read is better.
+	Lend(index, field int, into *tensor.Array) io.Closer
 }
 
 // IndexWriter is a Dataset that can store its index where the pipeline says. A scan asks it to.

@@ -13,7 +13,7 @@ func (x *Index) Duration(i int) (seconds float64, known bool) {
 	if x.Remote() {
 		return 0, false
 	}
-	file, err := os.OpenFile(string(x.appendPath(nil, i)), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would block
+	file, err := os.OpenFile(x.Path(i), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would block
 	if err != nil {
 		return 0, false
 	}

@@ -40,9 +40,7 @@ func (x *Index) learnSizes() {
 		return
 	}
 	for i := range x.entries {
-		if info, err := os.Stat(string(x.appendPath(nil, i))); err == nil {
-			x.entries[i].size.Store(uint32(min(info.Size(), MaxFileSize)))
-		}
+		x.LearnSize(i)
 	}
 }
 
@@ -83,6 +81,19 @@ func (x *Index) Label(i int) int { return int(x.entries[i].label) }
 
 // Cost is a file's size, or 0 while that is unknown.
 func (x *Index) Cost(i int) int64 { return int64(x.entries[i].size.Load()) }
+
+// Path is where a local file lies.
+func (x *Index) Path(i int) string { return string(x.appendPath(nil, i)) }
+
+// LearnSize is Cost, but looks up a local file's size if that is unknown.
+func (x *Index) LearnSize(i int) int64 {
+	if x.Cost(i) == 0 {
+		if info, err := os.Stat(x.Path(i)); err == nil {
+			x.entries[i].size.Store(uint32(min(info.Size(), MaxFileSize)))
+		}
+	}
+	return x.Cost(i)
+}
 
 // Location is the folder or the list that was indexed.
 func (x *Index) Location() string { return storage.Redact(x.location) }

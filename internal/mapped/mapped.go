@@ -1,12 +1,12 @@
-// Package mapped reads the rows of arrays in memory-mapped files, whose memory the ranks of a host share.
+// Package mapped reads memory-mapped files, whose memory the ranks of a host share, and the rows of arrays in them.
 package mapped
 
 import (
+	"os"
 	"runtime/debug"
 	"slices"
-	"sync"
 
-	"golang.org/x/exp/mmap"
+	"github.com/edsrzf/mmap-go"
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/npy"
@@ -15,38 +15,60 @@ import (
 
 // File is a mapped file. Many workers may read it at once.
 type File struct {
-	Path   string
-	memory *mmap.ReaderAt
+	Path string
+	// Bytes may be read only within Survives, unless the file is never changed in place.
+	Bytes mmap.MMap
 	// tail is the last bytes when it was opened. They tell of a cut too short to cause a fault.
 	tail [16]byte
 }
 
-// Open maps a file, and returns as much of its beginning as any header takes.
-func Open(path string) (_ *File, head []byte, err error) {
-	memory, err := mmap.Open(path)
-	if err != nil {
-		return nil, nil, fault.Errorf(fault.SourceUnavailable, "cannot map %s: %w", path, err)
+// Open maps a file.
+func Open(path string) (*File, error) {
+	f := &File{Path: path}
+	if err := f.mapWhole(); err != nil {
+		return nil, fault.Errorf(fault.SourceUnavailable, "cannot map %s: %w", path, err)
 	}
-	f, head := &File{Path: path, memory: memory}, make([]byte, min(memory.Len(), npy.HeadSize))
-	if !survives(func() { f.readAt(head, 0); f.tail = f.readTail() }) {
+	if !Survives(func() { f.tail = f.readTail() }) {
 		_ = f.Close() // the fault is what matters
-		return nil, nil, f.changed()
+		return nil, f.changed()
 	}
-	return f, head, nil
+	return f, nil
+}
+
+func (f *File) mapWhole() error {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err == nil && info.Size() > 0 {
+		f.Bytes, err = mmap.Map(file, mmap.RDONLY, 0)
+	}
+	return err
+}
+
+// Head returns a copy of as much of the file's beginning as any header takes.
+func (f *File) Head() (head []byte, err error) {
+	if !Survives(func() { head = slices.Clone(f.Bytes[:min(f.Len(), npy.HeadSize)]) }) {
+		err = f.changed()
+	}
+	return head, err
 }
 
 // Len is the file's size.
-func (f *File) Len() int { return f.memory.Len() }
+func (f *File) Len() int { return len(f.Bytes) }
 
 // Close unmaps the file.
-func (f *File) Close() error { return f.memory.Close() }
-
-func (f *File) readAt(dst []byte, offset int) {
-	_, _ = f.memory.ReadAt(dst, int64(offset)) // callers stay within Len
+func (f *File) Close() error {
+	if f.Bytes == nil {
+		return nil
+	}
+	return f.Bytes.Unmap()
 }
 
 func (f *File) readTail() (tail [16]byte) {
-	f.readAt(tail[:min(len(tail), f.Len())], max(f.Len()-len(tail), 0))
+	copy(tail[:], f.Bytes[max(f.Len()-len(tail), 0):])
 	return tail
 }
 
@@ -54,8 +76,8 @@ func (f *File) changed() error {
 	return fault.Errorf(fault.SourceUnavailable, "%s was cut short or rewritten while it was being read, or its disk has failed", f.Path)
 }
 
-// survives reports whether read ran without touching a page that its file no longer has.
-func survives(read func()) (survived bool) {
+// Survives reports whether read ran without touching a page that its file no longer has.
+func Survives(read func()) (survived bool) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if survived {
@@ -81,34 +103,25 @@ type Array struct {
 // Rows is the length of the first axis.
 func (a *Array) Rows() int { return a.Header.Shape[0] }
 
-var spareScratch = sync.Pool{New: func() any { return new([]byte) }}
-
 // Read fills dst with one row as dtype, or with a run of rows that are one number each.
-func (a *Array) Read(dst []byte, dtype tensor.DType, first int) error {
-	rows := npy.Array{Type: a.Header.Type, Data: dst}
-	if rows.Type != npy.TypeOf(dtype) {
-		scratch := spareScratch.Get().(*[]byte)
-		defer spareScratch.Put(scratch)
-		size := len(dst) / dtype.Size() * rows.Size
-		*scratch = slices.Grow((*scratch)[:0], size)
-		rows.Data = (*scratch)[:size]
-	}
-	rowShape := a.Header.Shape[1:]
+func (a *Array) Read(dst []byte, dtype tensor.DType, first int) (err error) {
+	rows, rowShape := npy.Array{Type: a.Header.Type}, a.Header.Shape[1:]
+	size, stored := len(dst)/dtype.Size()*rows.Size, a.Bytes[a.Start:]
 	var intact bool
-	survives(func() {
+	Survives(func() {
 		if a.Header.Fortran && rowShape.Elements() > 1 {
-			rows.Fortran, rows.Shape = true, rowShape
+			rows.Fortran, rows.Shape, rows.Data = true, rowShape, make([]byte, size)
 			for i := range rowShape.Elements() {
-				a.readAt(rows.Data[i*rows.Size:][:rows.Size], a.Start+(first+i*a.Rows())*rows.Size)
+				copy(rows.Data[i*rows.Size:][:rows.Size], stored[(first+i*a.Rows())*rows.Size:])
 			}
 		} else {
-			a.readAt(rows.Data, a.Start+first*rowShape.Elements()*rows.Size)
+			rows.Data = stored[first*rowShape.Elements()*rows.Size:][:size]
 		}
+		_, err = rows.Append(dst[:0], dtype)
 		intact = a.readTail() == a.tail
 	})
 	if !intact {
 		return a.changed()
 	}
-	_, err := rows.Append(dst[:0], dtype)
 	return err
 }

@@ -14,10 +14,10 @@ import (
 	"sync"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/exp/mmap"
 
 	"github.com/stoker-ml/stoker/internal/atomicfile"
 	"github.com/stoker-ml/stoker/internal/jpeg"
+	"github.com/stoker-ml/stoker/internal/mapped"
 )
 
 // A stored file is the entries, then one record for each, sorted by hash, then the trailer. Numbers are little-endian.
@@ -50,18 +50,18 @@ func PathFor(location string) (string, error) {
 
 // Stored is a file of indexes. It is mapped, so the ranks of a host share its memory.
 type Stored struct {
-	file             *mmap.ReaderAt
+	file             *mapped.File
 	records, firstAt int
 }
 
 // Open maps a stored file.
 func Open(path string) (*Stored, error) {
-	file, err := mmap.Open(path)
+	file, err := mapped.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	var end trailer
-	err = binary.Read(io.NewSectionReader(file, int64(file.Len()-trailerSize), trailerSize), binary.LittleEndian, &end)
+	_, err = binary.Decode(file.Bytes[max(file.Len()-trailerSize, 0):], binary.LittleEndian, &end)
 	if err != nil || end != trailerFor(end.Records) || end.Records > uint64((file.Len()-trailerSize)/recordSize) {
 		return nil, errors.Join(fmt.Errorf("%s is damaged, or from a newer release", path), file.Close())
 	}
@@ -71,18 +71,16 @@ func Open(path string) (*Stored, error) {
 // Close unmaps the file.
 func (s *Stored) Close() error { return s.file.Close() }
 
-// locate returns the place of a file's entry, with length 0 if there is none.
-func (s *Stored) locate(file FileHash) (offset int64, length int) {
+// entry returns what is stored for a file, or nil.
+func (s *Stored) entry(file FileHash) []byte {
 	word := func(record, field int) uint64 {
-		var bytes [8]byte
-		_, _ = s.file.ReadAt(bytes[:], int64(s.firstAt+record*recordSize+field*8)) // Open checked the bounds
-		return binary.LittleEndian.Uint64(bytes[:])
+		return binary.LittleEndian.Uint64(s.file.Bytes[s.firstAt+record*recordSize+field*8:])
 	}
 	i := sort.Search(s.records, func(i int) bool { return word(i, 0) >= uint64(file) })
-	if i == s.records || word(i, 0) != uint64(file) || word(i, 2) > uint64(s.firstAt) {
-		return 0, 0
+	if i == s.records || word(i, 0) != uint64(file) || word(i, 1) > uint64(s.firstAt) || word(i, 2) > uint64(s.firstAt)-word(i, 1) {
+		return nil
 	}
-	return int64(word(i, 1)), int(word(i, 2))
+	return s.file.Bytes[word(i, 1):][:word(i, 2)]
 }
 
 // Store replaces the indexes of the dataset at a location by those that fill adds. Fill is not called if no file can be begun.

@@ -6,7 +6,6 @@ package seekindex
 
 import (
 	"encoding/binary"
-	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -64,11 +63,7 @@ func (t *Table) Find(slot int, file FileHash, buffer *[]byte) []byte {
 	if t.stored == nil {
 		return nil
 	}
-	offset, length := t.stored.locate(file)
-	*buffer = slices.Grow((*buffer)[:0], length)[:length]
-	if _, err := t.stored.file.ReadAt(*buffer, offset); err != nil {
-		return nil
-	}
+	*buffer = append((*buffer)[:0], t.stored.entry(file)...)
 	return unseal(file, *buffer)
 }
 

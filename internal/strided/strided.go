@@ -55,11 +55,62 @@ func copyAs[T tensor.Number](dst, src []byte, axes []Axis, outside Outside) {
 		fill(tensor.View[T](dst), filler)
 		return
 	}
-	gather(tensor.View[T](dst), tensor.View[T](src), axes, outside.Border, filler)
+	var room Room
+	gather(tensor.View[T](dst), tensor.View[T](src), merge(room[:0], axes), outside.Border, filler)
+}
+
+// merge joins neighbouring axes that run through the array as one, so that rows are long.
+func merge(merged, axes []Axis) []Axis {
+	for _, axis := range axes {
+		if last := len(merged) - 1; last >= 0 && axis.whole() && merged[last].within() && merged[last].Stride == axis.Stored*axis.Stride {
+			outer := merged[last]
+			merged[last] = Axis{First: outer.First * axis.Stored, Step: 1, Length: outer.Length * axis.Stored, Stored: outer.Stored * axis.Stored, Stride: axis.Stride}
+		} else {
+			merged = append(merged, axis)
+		}
+	}
+	return merged
+}
+
+func (a Axis) within() bool { return a.Step == 1 && a.First >= 0 && a.First+a.Length <= a.Stored }
+
+func (a Axis) whole() bool { return a.within() && a.Length == a.Stored }
+
+// transpose copies tile by tile, so that both arrays' cache lines are used up while they are at hand.
+func transpose[T tensor.Number](dst, src []T, rows, columns Axis) {
+	const tileArea, tileWidth = 2048, 32
+	width := min(columns.Length, tileWidth)
+	height := min(rows.Length, tileArea/width)
+	width = tileArea / height
+	for top := 0; top < rows.Length; top += height {
+		for left := 0; left < columns.Length; left += width {
+			bottom, right := min(top+height, rows.Length), min(left+width, columns.Length)
+			corner := src[rows.First+top+(columns.First+left)*columns.Stride:]
+			if right-left >= bottom-top { // the longer side is the inner loop
+				for row := top; row < bottom; row++ {
+					copyRow(dst[row*columns.Length:][left:right], corner, row-top, columns.Stride)
+				}
+				continue
+			}
+			for column := left; column < right; column++ {
+				scatter(dst[top*columns.Length+column:], corner[(column-left)*columns.Stride:][:bottom-top], columns.Length)
+			}
+		}
+	}
+}
+
+func scatter[T tensor.Number](dst, src []T, stride int) {
+	for i, value := range src {
+		dst[i*stride] = value
+	}
 }
 
 func gather[T tensor.Number](dst, src []T, axes []Axis, border primitive.Border, filler T) {
 	axis := axes[0]
+	if len(axes) == 2 && axis.Stride == 1 && axis.within() && axes[1].within() {
+		transpose(dst, src, axis, axes[1])
+		return
+	}
 	from, to := 0, 0 // the places that are copied at once
 	if len(axes) == 1 {
 		from, to = axis.inside()
@@ -85,8 +136,11 @@ func copyRow[T tensor.Number](dst, src []T, first, stride int) {
 		copy(dst, src[first:])
 		return
 	}
+	for ; len(dst) >= 4; dst, first = dst[4:], first+4*stride {
+		dst[0], dst[1], dst[2], dst[3] = src[first], src[first+stride], src[first+2*stride], src[first+3*stride]
+	}
 	for i := range dst {
-		dst[i], first = src[first], first+stride
+		dst[i] = src[first+i*stride]
 	}
 }
 
