@@ -58,7 +58,7 @@ func (e external) Key(index int) string {
 func (e external) Label(index int) int {
 	for i, field := range e.fields {
 		var label ops.Array
-		if field.Name == "label" && field.DType == tensor.Int64 && len(field.Shape) == 0 && e.Read(index, i, &label) == nil {
+		if field.IsLabel() && e.Read(index, i, &label) == nil {
 			return int(ops.Elements[int64](&label)[0])
 		}
 	}

@@ -29,7 +29,7 @@ func (s *setup) open(ctx context.Context) (*Loader, error) {
 		return nil, err
 	}
 	var loader *Loader
-	sampler, err := order.NewSampler(dataset, s.plan.Sampling, s.plan.Settings.Seed)
+	sampler, err := order.NewSampler(ctx, dataset, s.plan.Sampling, s.plan.Settings.Seed)
 	if err == nil && sampler.Groups() {
 		var lengths []float32
 		lengths, err = s.measure(ctx, dataset)

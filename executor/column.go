@@ -9,6 +9,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/plan"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -117,7 +118,7 @@ func (c *column) close(rows []int) (tensor.Tensor, error) {
 		size := c.agreedSize()
 		for i := 0; c.sizes != nil && i < len(rows); i++ {
 			own := c.sizes[rows[i]]
-			size = image.Pt(max(size.X, roundUp(own.X, c.Multiple)), max(size.Y, roundUp(own.Y, c.Multiple)))
+			size = image.Pt(max(size.X, sizing.RoundUp(own.X, c.Multiple)), max(size.Y, sizing.RoundUp(own.Y, c.Multiple)))
 		}
 		t.Shape = c.Parts[0].AppendShape(t.Shape, size)
 	case c.arrays != nil:
@@ -152,7 +153,7 @@ func (c *column) commonShape(rows []int) (tensor.Shape, error) {
 	}
 	for i, declared := range c.Parts[0].Shape {
 		if counts := c.Kind == tensor.KeypointsKind || i == 0 && (c.Per != "" || c.Kind == tensor.BoxesKind); c.Padding != nil && declared == tensor.Varies && !counts {
-			common[i] = roundUp(common[i], c.Multiple)
+			common[i] = sizing.RoundUp(common[i], c.Multiple)
 		}
 	}
 	return common, nil
@@ -181,8 +182,6 @@ func (c *column) join(rows []int, shape tensor.Shape) []byte {
 	others.Wait()
 	return data
 }
-
-func roundUp(length, multiple int) int { return (length + multiple - 1) / multiple * multiple }
 
 // misfit is an image whose size is not its batch's.
 type misfit struct {

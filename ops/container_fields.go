@@ -80,9 +80,8 @@ func (f *fieldSpec) Check() error {
 	return nil
 }
 
-// isLabel reports whether this is the field that gives each sample's class.
 func (f *fieldSpec) isLabel() bool {
-	return f.Name == "label" && f.DType == tensor.Int64 && len(f.Shape) == 0
+	return contract.NamedField{Name: f.Name, Field: f.field()}.IsLabel()
 }
 
 func (f *fieldSpec) field() Field {

@@ -92,7 +92,9 @@ func (o *numpy) patterns() []string {
 
 // label is the number of the declared field that gives each sample's class, or -1.
 func (o *numpy) label() int {
-	return slices.IndexFunc(o.Declared, func(f arrayField) bool { return f.Name == "label" && f.DType == tensor.Int64 && len(f.Shape) == 0 })
+	return slices.IndexFunc(o.Declared, func(f arrayField) bool {
+		return contract.NamedField{Name: f.Name, Field: Field{DType: f.DType, Shape: f.Shape}}.IsLabel()
+	})
 }
 
 // labelsByFolder reports whether a label follows the declared fields.

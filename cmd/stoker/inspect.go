@@ -117,7 +117,7 @@ func opsCommand() *cobra.Command {
 			for _, spec := range ops.All() {
 				names = append(names, spec.Name)
 			}
-			return wrongCall("there is no source or operator %q; %s", args[0], diag.Suggest(args[0], names))
+			return wrongCall("there is no source or operator %q; %s", args[0], diag.SuggestOperator(args[0], names))
 		}
 	}
 	return command

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/pixel"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -26,7 +27,7 @@ func (c *clip) start(h header) error {
 		return err
 	}
 	c.header, c.decoded = h, 0
-	c.others = slices.Grow(c.others[:0], h.channels-1)[:h.channels-1]
+	c.others = sizing.Resize(c.others, h.channels-1)
 	likely := int(min(max(h.length, 0), int64(c.stored/h.channels)*samplesPerByte))
 	if !c.mono {
 		likely *= h.channels

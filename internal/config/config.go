@@ -3,7 +3,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -201,15 +200,6 @@ func pinBranches(branches [][]Step, device string) {
 	}
 }
 
-// elsewhere is advice for torchvision's transforms that are no operator here.
-var elsewhere = map[string]string{
-	"totensor":     "normalize does that too, and with its defaults only that",
-	"todtype":      "normalize does that too, and takes a dtype",
-	"randomapply":  "give the step p, or give p to a one_of with a single choice",
-	"randomchoice": `did you mean "one_of"?`,
-	"compose":      "list the steps one after another",
-}
-
 // lookUp finds the source or operator that a mapping names.
 func (f *File) lookUp(node *yaml.Node, wantSource bool) *ops.Spec {
 	role := map[bool]string{true: "source", false: "operator"}
@@ -235,7 +225,7 @@ func (f *File) lookUp(node *yaml.Node, wantSource bool) *ops.Spec {
 	switch spec := ops.Find(op.Value); {
 	case op.Tag == params.Unresolved:
 	case spec == nil:
-		f.Report.Add(op, fmt.Sprintf("unknown %s %q", role[wantSource], op.Value), cmp.Or(elsewhere[strings.ToLower(strings.ReplaceAll(op.Value, "_", ""))], diag.Suggest(op.Value, names)))
+		f.Report.Add(op, fmt.Sprintf("unknown %s %q", role[wantSource], op.Value), diag.SuggestOperator(op.Value, names))
 	case spec.IsSource() != wantSource:
 		f.Report.Add(op, fmt.Sprintf("%s is no %s", op.Value, role[wantSource]), "a source goes under source, and operators under graph")
 	default:

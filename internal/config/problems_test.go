@@ -51,6 +51,7 @@ func multiplying(first, next string) string {
 func TestOneMistakeGivesOneProblem(t *testing.T) {
 	for _, c := range []struct{ name, text, at, message, suggestion string }{
 		{"empty file", "# nothing\n", "0:0", "the file is empty", "stoker init"},
+		{"shuffle at the top", head + "shuffle: true\n", "3:1", `no key "shuffle"`, "under source"},
 		{"no mapping", "- op: flip\n", "1:1", "a pipeline is a mapping", "stoker init"},
 		{"two documents", head + "---\nseed: 1\n", "4:1", "a second YAML document", "one pipeline"},
 		{"tab", "source:\n\top: image_folder\n", "2:1", "not valid YAML", "indent with spaces"},

@@ -3,9 +3,9 @@ package container
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 // scanPartsAhead is how many requests a first pass has under way for each remote shard.
@@ -42,7 +42,7 @@ func (records) readMember(d *Dataset, s *shard, member int, buffer *[]byte) erro
 	if s.direct() {
 		return s.readExtent(d.life, extent{offset, int64(size)}, buffer)
 	}
-	*buffer = slices.Grow((*buffer)[:0], size)[:size]
+	*buffer = sizing.Resize(*buffer, size)
 	for rest := *buffer; len(rest) > 0; {
 		number := s.chunkAt(offset)
 		c := d.cache.pin(s, number)

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/storage"
 )
 
@@ -58,7 +58,7 @@ type extent struct{ offset, size int64 }
 
 // readExtent reads into buffer, which may grow.
 func (s *shard) readExtent(ctx context.Context, e extent, buffer *[]byte) error {
-	*buffer = slices.Grow((*buffer)[:0], int(e.size))[:e.size]
+	*buffer = sizing.Resize(*buffer, int(e.size))
 	if n, err := s.readAt(ctx, *buffer, e.offset); n < len(*buffer) {
 		return damaged(err, "offset %d", e.offset)
 	}

@@ -24,6 +24,11 @@ type NamedField struct {
 	tensor.Field
 }
 
+// IsLabel reports whether this is the field that gives each sample's class.
+func (f NamedField) IsLabel() bool {
+	return f.Name == "label" && f.DType == tensor.Int64 && len(f.Shape) == 0
+}
+
 // Dataset is an open source. Its methods are called from many workers at once.
 // One that is also an io.Closer is closed with its loader.
 type Dataset interface {

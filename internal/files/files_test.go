@@ -143,7 +143,7 @@ func TestFileList(t *testing.T) {
 
 func TestWeightsMustBeUsable(t *testing.T) {
 	for _, line := range []string{"b -1", "b NaN", "b Inf", "b", "a 2"} {
-		_, err := files.ReadWeights(filepath.Join(tree(t, "weights=a 1\n"+line), "weights"))
+		_, err := files.ReadWeights(t.Context(), filepath.Join(tree(t, "weights=a 1\n"+line), "weights"))
 		if err == nil || !strings.Contains(err.Error(), "weights:2: ") {
 			t.Errorf("%q gives %v", line, err)
 		}

@@ -62,8 +62,8 @@ func (k *Keys) Index(list, root string) *Index {
 }
 
 // ReadWeights reads a file that has a key and a weight on each line.
-func ReadWeights(path string) (map[string]float64, error) {
-	text, err := ReadText(context.Background(), path)
+func ReadWeights(ctx context.Context, path string) (map[string]float64, error) {
+	text, err := ReadText(ctx, path)
 	weights := map[string]float64{}
 	for line := range text.Lines() {
 		key, value := line.Pair()

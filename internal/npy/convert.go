@@ -10,6 +10,7 @@ import (
 
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/primitive"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/strided"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
@@ -24,7 +25,7 @@ func (a Array) Append(out []byte, dtype tensor.DType) ([]byte, error) {
 	}
 	scratch := spareScratch.Get().(*[]byte)
 	defer spareScratch.Put(scratch)
-	*scratch = slices.Grow((*scratch)[:0], len(a.Data))[:len(a.Data)]
+	*scratch = sizing.Resize(*scratch, len(a.Data))
 	a.straighten(*scratch)
 	return out, convert(out[len(out)-size:], dtype, *scratch, Type{Kind: a.Kind, Size: a.Size})
 }

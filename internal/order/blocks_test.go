@@ -32,7 +32,7 @@ func inBlocks(count, size, lanes, window int) blocked {
 
 func (b blocked) sampler(t *testing.T, sampling Sampling) *Sampler {
 	sampling.Shuffle, sampling.Repeat = true, 1
-	sampler, err := NewSampler(b, sampling, 3)
+	sampler, err := NewSampler(t.Context(), b, sampling, 3)
 	if err != nil {
 		t.Fatal(err)
 	}

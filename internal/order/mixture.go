@@ -2,6 +2,7 @@ package order
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -38,7 +39,7 @@ type share struct {
 	first, quota int
 }
 
-func (s *Sampler) mix(parts []Part, seed int64) error {
+func (s *Sampler) mix(ctx context.Context, parts []Part, seed int64) error {
 	if s.sampling.Balance || s.sampling.ClassWeights != nil || s.sampling.Weights != "" {
 		return fault.Errorf(fault.InvalidPipeline, "balance, class_weights and weights go under each source of a mix, not under the mix")
 	}
@@ -52,7 +53,7 @@ func (s *Sampler) mix(parts []Part, seed int64) error {
 			return fault.Errorf(fault.InvalidPipeline, "group_by_length goes under the mix, not under its source %s", part.Name)
 		}
 		own := random.New(seed, random.Sampling).Fork(i)
-		sampler, err := NewSampler(part.Population, part.Sampling, int64(own.Uint64()))
+		sampler, err := NewSampler(ctx, part.Population, part.Sampling, int64(own.Uint64()))
 		if err != nil {
 			return fmt.Errorf("source %s of the mix: %w", part.Name, err)
 		}

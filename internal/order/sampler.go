@@ -4,6 +4,7 @@ package order
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -79,13 +80,13 @@ type Sampler struct {
 const maxListed = 1 << 30
 
 // NewSampler orders a population, or the subset of it that sampling asks for.
-func NewSampler(population Population, sampling Sampling, seed int64) (*Sampler, error) {
+func NewSampler(ctx context.Context, population Population, sampling Sampling, seed int64) (*Sampler, error) {
 	s := &Sampler{
 		sampling: sampling, count: population.Len(),
 		shuffles: random.New(seed, random.Shuffling), samples: random.New(seed, random.Sampling),
 	}
 	if mixture, mixes := population.(Mixture); mixes {
-		return s, s.mix(mixture.Parts(), seed)
+		return s, s.mix(ctx, mixture.Parts(), seed)
 	}
 	weighted := sampling.Balance || sampling.ClassWeights != nil || sampling.Weights != ""
 	if s.count > maxListed && (weighted || sampling.Subset != nil) {
@@ -104,7 +105,7 @@ func NewSampler(population Population, sampling Sampling, seed int64) (*Sampler,
 		}
 	}
 	if weighted {
-		return s, s.weigh(population)
+		return s, s.weigh(ctx, population)
 	}
 	return s, nil
 }

@@ -25,7 +25,7 @@ func (labels) Classes() []string     { return []string{"a", "b", "c"} }
 func newSampler(t *testing.T, population labels, sampling Sampling, seed int64) *Sampler {
 	t.Helper()
 	sampling.Repeat = max(sampling.Repeat, 1)
-	sampler, err := NewSampler(population, sampling, seed)
+	sampler, err := NewSampler(t.Context(), population, sampling, seed)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +129,7 @@ func TestImpossibleSamplingIsRefused(t *testing.T) {
 		`no weight for "file 1"`: {Weights: weightsFile(t, "file 0 1")},
 		"is empty":               {Subset: []float64{0, 0.1}},
 	} {
-		if _, err := NewSampler(labels{0, 0}, sampling, 0); fault.ReasonOf(err) != fault.InvalidPipeline || !strings.Contains(err.Error(), phrase) {
+		if _, err := NewSampler(t.Context(), labels{0, 0}, sampling, 0); fault.ReasonOf(err) != fault.InvalidPipeline || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("got %v, want %q", err, phrase)
 		}
 	}
@@ -176,11 +176,11 @@ func (windows) Len() int { return 1<<32 + 5 }
 
 func TestOnlyPlainOrdersTakeBillionsOfSamples(t *testing.T) {
 	for _, sampling := range []Sampling{{Subset: []float64{0, 0.5}}, {Balance: true}} {
-		if _, err := NewSampler(windows{}, sampling, 0); fault.ReasonOf(err) != fault.InvalidPipeline {
+		if _, err := NewSampler(t.Context(), windows{}, sampling, 0); fault.ReasonOf(err) != fault.InvalidPipeline {
 			t.Errorf("%+v: %v", sampling, err)
 		}
 	}
-	if sampler, err := NewSampler(windows{}, Sampling{Repeat: 1}, 0); err != nil || sampler.At(0, 1<<32).Index != 1<<32 {
+	if sampler, err := NewSampler(t.Context(), windows{}, Sampling{Repeat: 1}, 0); err != nil || sampler.At(0, 1<<32).Index != 1<<32 {
 		t.Errorf("the last windows cannot be reached: %v", err)
 	}
 }

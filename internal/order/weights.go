@@ -1,6 +1,7 @@
 package order
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -12,14 +13,14 @@ import (
 )
 
 // weigh makes the sampler draw with replacement. A sample's weight is the product of the weights that are given for it.
-func (s *Sampler) weigh(population Population) error {
+func (s *Sampler) weigh(ctx context.Context, population Population) error {
 	byLabel, err := s.classWeights(population)
 	if err != nil {
 		return err
 	}
 	var byKey map[string]float64
 	if s.sampling.Weights != "" {
-		if byKey, err = files.ReadWeights(string(s.sampling.Weights)); err != nil {
+		if byKey, err = files.ReadWeights(ctx, string(s.sampling.Weights)); err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ func decode(mapping *yaml.Node, folder, owner string, targets []any, blame func(
 	}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		if key := pair[0]; !slices.Contains(names, key.Value) {
-			blame(MistakeAt(key, fmt.Sprintf("%s has no key %q", owner, key.Value), diag.Suggest(key.Value, names)))
+			blame(MistakeAt(key, fmt.Sprintf("%s has no key %q", owner, key.Value), diag.SuggestKey(key.Value, names)))
 			misspelt = append(misspelt, diag.Nearest(key.Value, names))
 		}
 	}

@@ -9,7 +9,9 @@ package params
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 )
@@ -29,8 +31,13 @@ type Param struct {
 	field reflect.StructField
 }
 
-// Of lists the parameters of the struct that target points to.
+var paramsByType sync.Map
+
+// Of lists the parameters of the struct that target points to. Callers share the list.
 func Of(target any) []Param {
+	if known, seen := paramsByType.Load(reflect.TypeOf(target)); seen {
+		return known.([]Param)
+	}
 	var list []Param
 	for _, field := range reflect.VisibleFields(reflect.TypeOf(target).Elem()) {
 		if name, tagged := field.Tag.Lookup("param"); tagged {
@@ -40,6 +47,8 @@ func Of(target any) []Param {
 			})
 		}
 	}
+	list = slices.Clip(list)
+	paramsByType.Store(reflect.TypeOf(target), list)
 	return list
 }
 

@@ -169,5 +169,8 @@ func (p Param) wrong(node *yaml.Node) error {
 	if p.field.Type.Kind() == reflect.Slice && strings.Contains(node.Value, ",") {
 		mistake.Suggestion = fmt.Sprintf("a list goes in square brackets: [%s]", strings.Trim(node.Value, "()"))
 	}
+	if strings.HasPrefix(node.Value, "(") && !strings.HasSuffix(node.Value, ")") { // inside braces, YAML has cut a tuple at its comma
+		mistake.Suggestion = "a list goes in square brackets"
+	}
 	return mistake
 }

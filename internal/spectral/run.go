@@ -2,8 +2,8 @@ package spectral
 
 import (
 	"math"
-	"slices"
 
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
 
@@ -87,7 +87,7 @@ func (s *Scratch) transform(clip []float32, firstFrame int, f *Fourier) {
 
 func (s *Scratch) makePanels(rows int) {
 	size := roundUp(rows) * lanes
-	s.panel, s.spare = slices.Grow(s.panel[:0], size)[:size], slices.Grow(s.spare[:0], size)[:size]
+	s.panel, s.spare = sizing.Resize(s.panel, size), sizing.Resize(s.spare, size)
 }
 
 // gather fills the panel with stretches of a clip that begin a hop apart. Outside the clip lies its mirror image, or silence.
@@ -95,7 +95,7 @@ func (s *Scratch) gather(clip []float32, first, span, hop int, reflects bool) {
 	span = roundUp(span)
 	reach := (lanes-1)*hop + span
 	if first < 0 || first+reach > len(clip) {
-		s.edge = slices.Grow(s.edge[:0], reach)[:reach]
+		s.edge = sizing.Resize(s.edge, reach)
 		clear(s.edge)
 		copy(s.edge[min(max(-first, 0), reach):], clip[min(max(first, 0), len(clip)):])
 		for last, i := len(clip)-1, 1; reflects && i <= min(last, span); i++ {

@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"github.com/stoker-ml/stoker/internal/sizing"
 	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -77,7 +77,7 @@ func (c *cache) load(name string, buffer []byte) ([]byte, label) {
 	if err != nil || info.Size() < trailerSize {
 		return buffer[:0], label{}
 	}
-	buffer = slices.Grow(buffer[:0], int(info.Size()))[:info.Size()]
+	buffer = sizing.Resize(buffer, int(info.Size()))
 	if _, err := io.ReadFull(file, buffer); err != nil || !intact(buffer) {
 		return buffer[:0], label{}
 	}
