@@ -136,6 +136,9 @@ func (d *draft) make(w *workspace, slot int, sample sample) {
 
 // carry takes a sample from its source into its slot.
 func (d *draft) carry(w *workspace, slot int, sample sample) error {
+	for i := range d.columns {
+		d.columns[i].offer(w, slot)
+	}
 	err := w.prepare(d.ctx, sample, d.canvas)
 	if err == nil {
 		err = d.checkSize(w)

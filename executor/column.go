@@ -46,6 +46,28 @@ func (c *column) open(d *draft, number int) {
 	}
 }
 
+// offer lets a source or a step write an array straight into its place in the batch.
+func (c *column) offer(w *workspace, slot int) {
+	const cheapToCopy = 256
+	if len(c.fixed) <= cheapToCopy*len(c.draft.slots) {
+		return
+	}
+	part, size := c.Parts[0], len(c.fixed)/len(c.draft.slots)
+	plain := c.Kind == tensor.TensorKind && !c.Annotates() && c.Value == part && (part.Role == plan.Read || part.Role == plan.Computed)
+	if cell := &w.cells[part.ID]; plain && !cell.ownsMemory {
+		tensor.Occupy(&cell.array, c.fixed[slot*size:][:size])
+		w.occupants = append(w.occupants, cell)
+	}
+}
+
+// vacate keeps a later sample from writing into this batch.
+func (w *workspace) vacate() {
+	for _, cell := range w.occupants {
+		cell.array.Data = nil
+	}
+	w.occupants = w.occupants[:0]
+}
+
 // put takes the sample that a worker has prepared.
 func (c *column) put(w *workspace, slot int) error {
 	for view, part := range c.Parts {
@@ -69,8 +91,10 @@ func (c *column) put(w *workspace, slot int) error {
 		case c.arrays != nil:
 			(*c.arrays)[at].Set(w.flatten(part))
 		default:
-			data := w.flatten(part).Data
-			copy(c.fixed[at*len(data):], data)
+			if data := w.flatten(part).Data; len(data) > 0 && &data[0] != &c.fixed[at*len(data)] {
+				copy(c.fixed[at*len(data):], data)
+				cell.ownsMemory = true
+			}
 		}
 	}
 	return nil

@@ -41,6 +41,8 @@ type workspace struct {
 
 	ctx    context.Context
 	sample sample
+	// occupants are the cells whose arrays lie in the batch.
+	occupants []*cell
 	// lender is set while the sample's arrays may be mapped.
 	lender contract.Lender
 	random random.Stream
@@ -83,6 +85,8 @@ type cell struct {
 	// loan is set while array is a mapped file, and spare is then the cell's own.
 	loan  io.Closer
 	spare tensor.Array
+	// ownsMemory is set once array has been seen to need more room than its place in a batch.
+	ownsMemory bool
 	// flat is a recipe's result, for the few that are carried out before the batch.
 	flat tensor.Array
 }
@@ -135,6 +139,7 @@ func (w *workspace) finish() {
 	held := w.held
 	w.correctForecast()
 	w.returnLoans()
+	w.vacate()
 	if w.outgrown {
 		w.clock.lap(meter.Transfer)
 		w.dropBuffers()

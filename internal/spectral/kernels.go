@@ -74,7 +74,7 @@ func toDecibelsPortable(values []float32, d *Decibels) (peak float32) {
 			series = float32(series*square) + coefficient
 		}
 		// Adding value - value keeps a NaN or an infinity from becoming a plausible number.
-		values[i] = float32((float32(series*ratio)+float32(float32(exponent)*math.Ln2))*d.Scale) + (value - value) //nolint:staticcheck
+		values[i] = float32((float32(series*ratio)+float32(float32(exponent)*math.Ln2))*d.Scale) + (value - value)
 		if values[i] > peak {
 			peak = values[i]
 		}

@@ -100,8 +100,12 @@ func transpose[T tensor.Number](dst, src []T, rows, columns Axis) {
 }
 
 func scatter[T tensor.Number](dst, src []T, stride int) {
+	at := 0
+	for ; len(src) >= 4; src, at = src[4:], at+4*stride {
+		dst[at], dst[at+stride], dst[at+2*stride], dst[at+3*stride] = src[0], src[1], src[2], src[3]
+	}
 	for i, value := range src {
-		dst[i*stride] = value
+		dst[at+i*stride] = value
 	}
 }
 

@@ -19,20 +19,33 @@ type Array struct {
 	Mirror []int
 	// Rate is the sample rate of audio.
 	Rate int
+
+	// exact is set if Data needs no room beyond its end.
+	exact bool
 }
 
 // Reset gives the array a type and a shape, and leaves its elements undefined.
 func (a *Array) Reset(dtype DType, shape ...int) {
 	size := Shape(shape).Elements() * dtype.Size()
-	*a = Array{DType: dtype, Shape: append(a.Shape[:0], shape...), Data: slices.Grow(a.Data[:0], size+pixel.Slack)[:size]}
+	*a = Array{DType: dtype, Shape: append(a.Shape[:0], shape...), Data: a.room(size), exact: a.exact}
+}
+
+// Occupy makes an array that no image kernel will read use the given memory, for as long as that suffices.
+func Occupy(a *Array, memory []byte) { a.Data, a.exact = slices.Clip(memory), true }
+
+func (a *Array) room(size int) []byte {
+	if a.exact {
+		return slices.Grow(a.Data[:0], size)[:size]
+	}
+	return slices.Grow(a.Data[:0], size+pixel.Slack)[:size]
 }
 
 // Set makes a a copy of other.
 func (a *Array) Set(other *Array) {
-	data := append(slices.Grow(a.Data[:0], len(other.Data)+pixel.Slack), other.Data...)
-	shape := append(a.Shape[:0], other.Shape...)
+	data, shape, exact := a.room(len(other.Data)), append(a.Shape[:0], other.Shape...), a.exact
+	copy(data, other.Data)
 	*a = *other
-	a.Shape, a.Data = shape, data
+	a.Shape, a.Data, a.exact = shape, data, exact
 }
 
 // KeepRows removes the rows that are not in kept, which ascends.
