@@ -9,7 +9,7 @@ import (
 )
 
 func TestCacheSparesLaterEpochsTheFiles(t *testing.T) {
-	for steps, want := range map[string]engine.Reason{"{op: decode_image}, {op: cache}": engine.Completed, "{op: decode_image}": engine.BadSample} {
+	for steps, want := range map[string]engine.Reason{"{op: decode_image}, {op: cache}": engine.Completed, "{op: decode_image}": engine.SourceUnavailable} {
 		folder := t.TempDir()
 		data, path := filepath.Join(folder, "data"), filepath.Join(folder, "pipeline.yaml")
 		must(t, os.CopyFS(filepath.Join(data, "star"), os.DirFS("../testdata/tiny/star")))
