@@ -97,7 +97,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(["go", "build", "-o", scratch, "./cmd/stoker", "./bench/trainer"], cwd=ROOT, check=True)
-        os.environ["XDG_CACHE_HOME"] = scratch  # so that no stored index helps
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"  # so that no stored index helps
         ways: dict[str, Callable[[str, Path], Timing]] = {
             "command line": partial(through_command, Path(scratch, "stoker")),
             "Go": partial(through_go, Path(scratch, "trainer")),

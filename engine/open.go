@@ -5,11 +5,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/stoker-ml/stoker/executor"
 	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/order"
+	"github.com/stoker-ml/stoker/internal/plan"
 	"github.com/stoker-ml/stoker/internal/seekindex"
 )
 
@@ -97,7 +99,7 @@ func (s *setup) schedule(epochSize int) (order.Schedule, error) {
 // openStoredIndexes returns what a scan stored, or nil. The run is only slower without it.
 func (s *setup) openStoredIndexes(dataset contract.Dataset) *seekindex.Stored {
 	path, err := seekindex.PathFor(dataset.Location())
-	if err != nil || !s.plan.Settings.SeekIndex {
+	if err != nil || !s.plan.Settings.SeekIndex || !slices.ContainsFunc(s.plan.Values, (*plan.Value).Rendered) {
 		return nil
 	}
 	stored, err := seekindex.Open(path)

@@ -80,7 +80,7 @@ func (s *setup) fingerprint(dataset contract.Dataset, sampler *order.Sampler) fi
 }
 
 func (f fingerprints) withGraph(p *plan.Plan) fingerprints {
-	f.Graph = hex(xxh3.HashString(p.Canonical()))
+	f.Graph = hex(p.Fingerprint())
 	return f
 }
 

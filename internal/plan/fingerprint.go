@@ -14,9 +14,12 @@ import (
 // maxSpelling is the length past which an expression is replaced by its hash, since branches repeat their inputs.
 const maxSpelling = 1024
 
-// Canonical spells out how each output is computed, leaving out whatever cannot change a byte.
+// Fingerprint identifies how the outputs are computed.
+func (p *Plan) Fingerprint() uint64 { return p.fingerprint() }
+
+// canonical spells out how each output is computed, leaving out whatever cannot change a byte.
 // Saved states hold its hash, so its form must stay as it is.
-func (p *Plan) Canonical() string {
+func (p *Plan) canonical() string {
 	spelt := speller{}
 	lines := params.Deciding(p.Source)
 	for _, output := range p.Outputs {

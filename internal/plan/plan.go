@@ -3,6 +3,9 @@ package plan
 
 import (
 	"reflect"
+	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/stoker-ml/stoker/internal/config"
 	"github.com/stoker-ml/stoker/internal/contract"
@@ -29,6 +32,8 @@ type Plan struct {
 	// Outputs are a batch's tensors, and Texts its strings.
 	Outputs []Output
 	Texts   []*Value
+
+	fingerprint func() uint64
 }
 
 // Step is an operator with its place in the graph.
@@ -73,6 +78,7 @@ func Build(file *config.File) (*Plan, error) {
 		}
 	}
 	b.Sourceless = file.MissingSource()
+	b.fingerprint = sync.OnceValue(func() uint64 { return xxh3.HashString(b.canonical()) }) // a trainer may ask for the state after every batch
 	return b.Plan, nil
 }
 

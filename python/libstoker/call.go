@@ -59,9 +59,9 @@ type failure struct {
 
 // delivery is a result that has arrays.
 type delivery struct {
-	Arrays []*array          `json:"arrays"`
-	Texts  map[string][]text `json:"texts"`
-	State  string            `json:"state"`
+	Arrays []*array       `json:"arrays"`
+	Texts  map[string]any `json:"texts"`
+	State  string         `json:"state"`
 }
 
 // call is a request being served. It owns the reply and its arrays.

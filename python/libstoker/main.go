@@ -20,6 +20,9 @@ import (
 
 func main() {}
 
+// Ballast is exported so that the linker keeps it, and is never touched. It keeps the collector from running every few batches when those are small.
+var Ballast = make([]byte, 32<<20)
+
 // resource is something that foreign code holds by a handle.
 type resource interface {
 	// drop is called once, on any thread, which may hold the interpreter's lock.

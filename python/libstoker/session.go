@@ -169,7 +169,7 @@ func (s *session) receive(loop int) (any, error) {
 	}
 	result := delivery{State: string(s.loader.State())}
 	if more {
-		result.Texts = map[string][]text{}
+		result.Texts = map[string]any{}
 		for _, name := range append(batch.Texts(), "key") {
 			result.Texts[name] = textsOf(batch.Strings(name))
 		}

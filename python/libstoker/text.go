@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -11,7 +12,11 @@ import (
 // that os.fsdecode gives it, so that a key still names its file.
 type text string
 
-func textsOf(all []string) []text {
+// textsOf leaves valid strings as they are, since those encode several times faster.
+func textsOf(all []string) any {
+	if !slices.ContainsFunc(all, func(s string) bool { return !utf8.ValidString(s) }) {
+		return all
+	}
 	texts := make([]text, len(all))
 	for i, s := range all {
 		texts[i] = text(s)

@@ -1,6 +1,7 @@
 """Loads the Go library and calls it. The other side is in libstoker."""
 
 import ctypes
+import functools
 import json
 import logging
 import os
@@ -20,7 +21,8 @@ GO_SIGNALS = {signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGURG}
 
 class Library:
     def __init__(self) -> None:
-        self.process = os.getpid()
+        self.forked = False
+        os.register_at_fork(after_in_child=lambda: setattr(self, "forked", True))
         # Go's threads inherit this mask. Other libraries' handlers then stay off Go's small stacks,
         # and Ctrl-C interrupts a thread of Python's.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals() - GO_SIGNALS)
@@ -46,19 +48,21 @@ _library: Library | None = None
 
 
 def forked() -> bool:
-    return _library is not None and _library.process != os.getpid()
+    return _library is not None and _library.forked
 
 
 def library() -> Library:
     """Loads the library at its first use, so that a process may still fork after importing the package."""
     global _library
+    if _library and not _library.forked:
+        return _library
     if forked():
         raise Error(
             "this process was forked after Stoker had started its threads, so it cannot use Stoker; "
             "start processes with the 'spawn' method, and do not wrap a loader in a DataLoader with workers",
             "invalid_pipeline",
         )
-    _library = _library or Library()
+    _library = Library()
     return _library
 
 
@@ -80,7 +84,7 @@ class Call:
         try:
             while (encoded := native.wait(self._resource.handle)) is None:
                 pass  # Python runs signal handlers here
-            reply = json.loads(encoded)
+            reply = json.loads(encoded.decode())
             for line in reply["notes"].split("\n")[:-1]:
                 log_note(json.loads(line))
             if reply["error"]:
@@ -99,7 +103,12 @@ class Call:
 
 
 def to_json(value: object, indent: int | None = None) -> str:
-    return json.dumps(value, indent=indent, default=plain, ensure_ascii=False, allow_nan=False)
+    return encoder(indent).encode(value)
+
+
+@functools.cache
+def encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(indent=indent, default=plain, ensure_ascii=False, allow_nan=False)
 
 
 def plain(value: object) -> object:

@@ -35,5 +35,7 @@ class Loader(stoker.Loader):
         return device
 
     def _wrap(self, tensor: stoker.Tensor) -> torch.Tensor:
+        if tensor.device == "cpu":  # with no streams to agree on, a bare capsule is quicker
+            return from_dlpack(tensor.__dlpack__())
         shared = from_dlpack(tensor)
-        return shared.clone() if shared.is_cuda and math.prod(tensor.shape) <= SMALL_TENSOR else shared
+        return shared.clone() if math.prod(tensor.shape) <= SMALL_TENSOR else shared
