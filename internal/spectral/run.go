@@ -26,7 +26,7 @@ func (s *Scratch) Run(out *tensor.Array, r *Recipe) {
 	for passes := r.Passes; len(passes) > 0; passes = passes[1:] {
 		pass := &passes[0]
 		if reshapes := pass.Fourier != nil || pass.Bank != nil; reshapes && in == out {
-			s.other, *out = *out, s.other
+			s.other.Set(out) // not a swap, since out may lie in a batch
 			in = &s.other
 		} else if !reshapes && in != out {
 			out.Set(in)
