@@ -39,6 +39,9 @@ func (o *transposer) Apply(in, out *ops.Array, _ *ops.Random) error {
 	case "shape":
 		out.Reset("uint8", 1)
 		return nil
+	case "share":
+		out.Data = in.Data
+		return nil
 	case "sample":
 		return ops.BadSample("not today")
 	case "panic":
@@ -121,6 +124,7 @@ func TestAFunctionSeesPixelsAndLaterStepsSeeItsResult(t *testing.T) {
 		text   string
 	}{
 		"shape":  {engine.Internal, "test_transpose made uint8 [1]"},
+		"share":  {engine.Internal, "test_transpose gave out the memory of in"},
 		"sample": {engine.BadSample, `"000.jpg": test_transpose: unsupported: not today`},
 		"panic":  {engine.Internal, "oh dear"},
 	} {

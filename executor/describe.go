@@ -216,7 +216,12 @@ func (w *workspace) compute(value *plan.Value) error {
 	}
 	in := w.flatten(value.Input)
 	out.DType = ""
-	if err := step.Operator.(ops.Function).Apply(in, out, &w.random); err != nil {
+	err := step.Operator.(ops.Function).Apply(in, out, &w.random)
+	if sharesMemory(in.Data, out.Data) {
+		*out = tensor.Array{} // or a later sample would write into a batch, or a mapped file
+		return fmt.Errorf("%s gave out the memory of in; it must call out.Reset and fill that, or copy with out.Set(in)", step.Spec.Name)
+	}
+	if err != nil {
 		return w.blame(step.Spec.Name, err)
 	}
 	if value.DType != "" && (out.DType != value.DType || !value.Shape.Admits(out.Shape)) {
@@ -227,4 +232,9 @@ func (w *workspace) compute(value *plan.Value) error {
 	}
 	w.adoptArray(value)
 	return nil
+}
+
+// sharesMemory reports whether one slice was cut from the other, in which case their room ends in the same place.
+func sharesMemory(a, b []byte) bool {
+	return cap(a) > 0 && cap(b) > 0 && &a[:cap(a)][cap(a)-1] == &b[:cap(b)][cap(b)-1]
 }

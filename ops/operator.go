@@ -45,6 +45,7 @@ type Transform interface {
 }
 
 // Function computes a field in plain Go, on the CPU. It calls out.Reset and fills out, and leaves in alone.
+// Both are on loan for the call, and in may be read-only.
 // An image comes and goes as uint8, height x width x channels.
 type Function interface {
 	Apply(in, out *Array, random *Random) error
