@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"github.com/stoker-ml/stoker/internal/sizing"
 	"io"
 	"log/slog"
 	"os"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/zeebo/xxh3"
+
+	"github.com/stoker-ml/stoker/internal/sizing"
 )
 
 const (
