@@ -19,13 +19,9 @@ func TestCacheSparesLaterEpochsTheFiles(t *testing.T) {
 		loader, err := pipeline.Open(t.Context(), engine.Device("cpu"))
 		must(t, err)
 		must(t, drain(t, loader))
+		must(t, loader.Drain()) // or the next epoch would be read while the files go
 		must(t, os.RemoveAll(filepath.Join(data, "star")))
-		for range 20 { // more epochs than can have been prefetched
-			if err = drain(t, loader); err != nil {
-				break
-			}
-		}
-		if engine.ReasonOf(err) != want {
+		if err = drain(t, loader); engine.ReasonOf(err) != want {
 			t.Errorf("%s: got %v, want %s", steps, err, want)
 		}
 		must(t, loader.Close())
