@@ -197,8 +197,15 @@ func TestALostDeviceGivesAPositionAndNeverMoves(t *testing.T) {
 		return
 	}
 	loader := open(t, load(dataset(t, 40, 16), augmenting), engine.Device("auto"), engine.Setting("prefetch", 1), engine.LocalRank(1, 2))
-	got, err := tryEpoch(t, loader)
-	wantReason(t, err, engine.DeviceLost, "cuda:1", "CUDA_ERROR_LAUNCH_FAILED", fmt.Sprintf("epoch 0, offset %d", 4*len(got)))
+	var err error
+	offset := 0
+	for batch, failure := range loader.Epoch(t.Context()) {
+		if err = failure; err == nil { // it is not copied, since the next batch may have lost the device by now
+			offset += batch.Len()
+			batch.Release()
+		}
+	}
+	wantReason(t, err, engine.DeviceLost, "cuda:1", "CUDA_ERROR_LAUNCH_FAILED", fmt.Sprintf("epoch 0, offset %d", offset))
 	wantStreams(t, loader, meter.Failed)
 	wantReason(t, loader.Drain(), engine.DeviceLost)
 	wantReason(t, loader.Resume(), engine.DeviceLost)
