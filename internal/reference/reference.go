@@ -3,6 +3,7 @@ package reference
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stoker-ml/stoker/internal/config"
@@ -66,7 +67,7 @@ func Markdown() string {
 		}
 		for _, spec := range ops.All() {
 			if spec.IsSource() == sources {
-				table(&text, fmt.Sprintf("### %s\n\n%s %s", spec.Name, spec.Doc, fields(spec)), spec.New())
+				table(&text, strings.TrimSpace(fmt.Sprintf("### %s\n\n%s %s", spec.Name, spec.Doc, fields(spec))), spec.New())
 			}
 		}
 	}
@@ -89,10 +90,7 @@ func table(text *strings.Builder, heading string, target any) {
 func fields(spec *ops.Spec) string {
 	var names []string
 	if source, isSource := spec.New().(contract.Source); isSource {
-		for _, field := range source.Fields() {
-			names = append(names, fmt.Sprintf("%s (%s)", field.Name, field.Kind))
-		}
-		return "Gives " + strings.Join(names, " and ") + "."
+		return sourceFields(source)
 	}
 	for _, kind := range spec.Takes {
 		names = append(names, string(kind))
@@ -111,4 +109,20 @@ func fields(spec *ops.Spec) string {
 		sentence += fmt.Sprintf(" It needs p; torchvision's default is %v.", spec.UsualP)
 	}
 	return sentence
+}
+
+// sourceFields is empty for a source whose fields all depend on the pipeline.
+func sourceFields(source contract.Source) string {
+	var names []string
+	for _, field := range source.Fields() {
+		names = append(names, fmt.Sprintf("%s (%s)", field.Name, field.Kind))
+	}
+	keys := params.Of(source)
+	switch declared := slices.IndexFunc(keys, func(key params.Param) bool { return key.Name == "fields" }); {
+	case names == nil, declared >= 0 && keys[declared].Required:
+		return ""
+	case declared >= 0:
+		return "Its default fields: " + strings.Join(names, ", ") + "."
+	}
+	return "Its fields: " + strings.Join(names, ", ") + "."
 }
