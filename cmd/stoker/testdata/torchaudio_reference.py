@@ -1,4 +1,4 @@
-"""Measures how far Stoker's audio steps are from torchaudio's. The cases come as JSON, as for torchvision_reference.py."""
+"""Measures how far the audio steps are from torchaudio. The cases come as for torchvision_reference.py."""
 
 import json
 import sys
