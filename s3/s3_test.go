@@ -165,25 +165,28 @@ func TestPagedFolderAndPatterns(t *testing.T) {
 func TestTroubleIsNeverSkipped(t *testing.T) {
 	t.Setenv("STOKER_REMOTE_RETRIES", "1")
 	images, _ := awkwardImages(t)
-	for want, spoil := range map[string]func(*memoryServer) http.Handler{
-		"503 Service Unavailable (SlowDown)": func(s *memoryServer) http.Handler {
+	// Each case has a folder of its own, so that a late request of the one before cannot spoil it before it is listed.
+	folder := "images"
+	for want, spoil := range map[string]func(*memoryServer, string) http.Handler{
+		"503 Service Unavailable (SlowDown)": func(s *memoryServer, _ string) http.Handler {
 			busy, _ := storagetest.Every(1, s, storagetest.Busy)
 			return busy
 		},
-		"a/1.jpg has changed": func(s *memoryServer) http.Handler {
-			s.put(t, "images/a/1.jpg", images["a/z.JPG"])
+		"a/1.jpg has changed": func(s *memoryServer, folder string) http.Handler {
+			s.put(t, folder+"/a/1.jpg", images["a/z.JPG"])
 			return s
 		},
-		"a/z.JPG has changed": func(s *memoryServer) http.Handler {
-			delete(s.objects, "images/a/z.JPG")
+		"a/z.JPG has changed": func(s *memoryServer, folder string) http.Handler {
+			delete(s.objects, folder+"/a/z.JPG")
 			return s
 		},
 	} {
-		s := newMemoryServer(1000)
-		_, remote := images.publish(t, s, "images")
-		spoilt := sync.OnceValue(func() http.Handler { return spoil(s) })
+		folder += "x"
+		s, folder := newMemoryServer(1000), folder
+		_, remote := images.publish(t, s, folder)
+		spoilt := sync.OnceValue(func() http.Handler { return spoil(s, folder) })
 		answerWith(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Query().Has("list-type") {
+			if r.URL.Query().Has("list-type") || !strings.Contains(r.URL.Path, "/"+folder+"/") {
 				s.ServeHTTP(w, r)
 			} else {
 				spoilt().ServeHTTP(w, r)
