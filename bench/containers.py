@@ -1,7 +1,6 @@
 """Times Stoker on a folder and on the same images in each container, beside each format's usual Python loader."""
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -13,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import datasets
-from bench.rounds import ROOT, new_parser, take_turns
+from bench.rounds import ROOT, first_epoch_rate, new_parser, take_turns
 from bench.work import CORES, ORIGINAL
 
 FOLDER = "folder"
@@ -45,9 +44,7 @@ def measure_stoker(binary: Path, name: str, work: Path) -> float:
     )
     if result.returncode != 0:
         raise SystemExit(f"{result.stderr}\nbench: stoker failed on {name}")
-    report = json.loads((work / "report.json").read_text())
-    samples, seconds = (report["epochs"][0][key] - report["first_batch"][key] for key in ("samples", "seconds"))
-    return float(samples / seconds)
+    return first_epoch_rate(work / "report.json")
 
 
 def start_peer(python: Path, name: str, work: Path, stack: ExitStack) -> Callable[[], float]:

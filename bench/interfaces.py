@@ -1,7 +1,6 @@
 """Times shipped pipelines through the command line, Go and Python, which needs the package and PyTorch installed."""
 
 import argparse
-import json
 import multiprocessing
 import os
 import statistics
@@ -16,8 +15,8 @@ import numpy as np
 import soundfile
 
 from bench import annotations, datasets, work
+from bench.rounds import ROOT, first_epoch_rate
 
-ROOT = Path(__file__).parent.parent
 # The seconds from loading the pipeline to its first batch, and the samples a second from there on.
 Timing = tuple[float, float]
 
@@ -61,9 +60,7 @@ def through_command(binary: Path, pipeline: str, data: Path) -> Timing:
     start_up = time.perf_counter() - start
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([*command, "--report", f"{scratch}/report"], check=True, capture_output=True)
-        report = json.loads(Path(scratch, "report").read_text())
-    samples, seconds = (report["epochs"][0][key] - report["first_batch"][key] for key in ("samples", "seconds"))
-    return start_up, samples / seconds
+        return start_up, first_epoch_rate(Path(scratch, "report"))
 
 
 def through_go(binary: Path, pipeline: str, data: Path) -> Timing:

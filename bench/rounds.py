@@ -1,6 +1,7 @@
 """What the comparisons share: their options, and the taking of turns."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -19,6 +20,13 @@ def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--stoker", type=Path, default=ROOT / "bin/stoker", help="the stoker binary")
     parser.add_argument("--rounds", type=int, default=3, help="measurements of each loader")
     return parser
+
+
+def first_epoch_rate(report_file: Path) -> float:
+    """The samples a second in a report of `stoker run`, from the first batch on."""
+    report = json.loads(report_file.read_text())
+    samples, seconds = (report["epochs"][0][key] - report["first_batch"][key] for key in ("samples", "seconds"))
+    return float(samples / seconds)
 
 
 def take_turns(runs: Mapping[str, Callable[[], T]], rounds: int, rate: Callable[[T], float]) -> dict[str, list[T]]:

@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-import json
 import os
 import re
 import statistics
@@ -18,7 +17,7 @@ import soundfile
 
 from bench import datasets
 from bench.loaders import Peer
-from bench.rounds import ROOT, new_parser, take_turns
+from bench.rounds import ROOT, first_epoch_rate, new_parser, take_turns
 from bench.speech_peers import RATE
 from bench.work import CORES
 
@@ -94,9 +93,7 @@ def measure_stoker(binary: Path, work: Path) -> float:
     result = subprocess.run([binary, *command], cwd=work, capture_output=True, text=True)
     if result.returncode != 0:
         raise SystemExit(f"{result.stderr}\nbench: stoker failed")
-    report = json.loads((work / "report.json").read_text())
-    samples, seconds = (report["epochs"][0][key] - report["first_batch"][key] for key in ("samples", "seconds"))
-    return float(samples / seconds)
+    return first_epoch_rate(work / "report.json")
 
 
 def measure_row(speech: np.ndarray, clips: Clips, arguments: argparse.Namespace) -> str:

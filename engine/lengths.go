@@ -5,19 +5,14 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/stoker-ml/stoker/internal/audio"
 	"github.com/stoker-ml/stoker/internal/contract"
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/npy"
 	"github.com/stoker-ml/stoker/internal/tensor"
 )
-
-// measurers is how many samples are read at once, which hides a network file system's delay.
-const measurers = 16
 
 // measure finds every sample's length, for group_by_length. A bad sample has none, and is reported when its turn comes.
 func (s *setup) measure(ctx context.Context, dataset contract.Dataset) ([]float32, error) {
@@ -29,32 +24,21 @@ func (s *setup) measure(ctx context.Context, dataset contract.Dataset) ([]float3
 			s.log.Info("reading every sample once, to group them by length", "field", field.Name)
 		}
 	})
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64 // they advance together, since a compressed shard can only be read from its start
-	for range measurers {
-		group.Go(func() error {
-			var read, decoded tensor.Array
-			for i := int(taken.Add(1) - 1); i < len(lengths); i = int(taken.Add(1) - 1) {
-				if err := fault.Interruption(ctx); err != nil {
-					return err
-				}
-				if isQuick {
-					if length, known := measurer.Length(i, field.ID); known {
-						lengths[i] = float32(length)
-						continue
-					}
-				}
-				announce()
-				if err := fetchAndRead(ctx, dataset, i, field.ID, &read); err == nil {
-					lengths[i] = lengthOf(field.Field, &read, &decoded)
-				} else if !errors.As(err, new(*fault.SampleError)) {
-					return err
-				}
+	return lengths, files.Sweep(ctx, len(lengths), func(ctx context.Context, i int, scratch *struct{ read, decoded tensor.Array }) error {
+		if isQuick {
+			if length, known := measurer.Length(i, field.ID); known {
+				lengths[i] = float32(length)
+				return nil
 			}
-			return nil
-		})
-	}
-	return lengths, group.Wait()
+		}
+		announce()
+		if err := fetchAndRead(ctx, dataset, i, field.ID, &scratch.read); err == nil {
+			lengths[i] = lengthOf(field.Field, &scratch.read, &scratch.decoded)
+		} else if !errors.As(err, new(*fault.SampleError)) {
+			return err
+		}
+		return nil
+	})
 }
 
 // fetchAndRead is a Read that does not outwait ctx.

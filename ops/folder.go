@@ -25,18 +25,26 @@ func (c *classList) openFolder(ctx context.Context, root string, medium *files.M
 			classes = append(classes, folder.Name)
 		}
 	}
-	labels := make(map[string]int, len(classes))
-	for label, name := range classes {
-		labels[name] = label
-	}
+	labels := labelsOf(classes)
 	for i, folder := range folders {
 		label, listed := labels[folder.Name]
 		if !listed && folder.Count > 0 {
-			return nil, fault.Errorf(fault.InvalidPipeline, "the folder %q in %s is not one of the given classes; %s",
-				folder.Name, root, diag.Suggest(folder.Name, classes))
+			return nil, unlistedFolder(folder.Name, root, classes)
 		}
 		folders[i].Label = label
 	}
 	index := files.IndexFolders(root, folders)
 	return readingAhead(fileDataset{index, classes}, index), nil
+}
+
+func labelsOf(classes []string) map[string]int {
+	labels := make(map[string]int, len(classes))
+	for label, name := range classes {
+		labels[name] = label
+	}
+	return labels
+}
+
+func unlistedFolder(name, root string, classes []string) error {
+	return fault.Errorf(fault.InvalidPipeline, "the folder %q in %s is not one of the given classes; %s", name, root, diag.Suggest(name, classes))
 }

@@ -8,16 +8,12 @@ import (
 	"strconv"
 	"unsafe"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/stoker-ml/stoker/internal/fault"
+	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/mapped"
 	"github.com/stoker-ml/stoker/internal/params"
 	"github.com/stoker-ml/stoker/internal/storage"
 )
-
-// Opening files waits on the file system, not the CPU.
-const parallelOpenings = 16
 
 // mappedDataset is what the datasets share whose samples are parts of mapped files, one shard after another.
 type mappedDataset struct {
@@ -41,22 +37,16 @@ func checkLocal(param string, paths ...params.Path) error {
 func (d *mappedDataset) mapAll(ctx context.Context, paths []string, describe func(array *mapped.Array, head []byte) error) error {
 	d.arrays = make([]mapped.Array, len(paths))
 	failures := make([]error, len(paths))
-	var group errgroup.Group
-	group.SetLimit(parallelOpenings)
-	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
-		group.Go(func() error {
-			var head []byte
-			if d.arrays[i].File, failures[i] = mapped.Open(paths[i]); failures[i] == nil {
-				head, failures[i] = d.arrays[i].Head()
-			}
-			if failures[i] == nil {
-				failures[i] = refuseFile(paths[i], describe(&d.arrays[i], head))
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // the first file's failure is reported, whichever came first
-	return cmp.Or(context.Cause(ctx), cmp.Or(failures...))
+	interrupted := files.Sweep(ctx, len(paths), func(_ context.Context, i int, head *[]byte) error {
+		if d.arrays[i].File, failures[i] = mapped.Open(paths[i]); failures[i] == nil {
+			*head, failures[i] = d.arrays[i].Head()
+		}
+		if failures[i] == nil {
+			failures[i] = refuseFile(paths[i], describe(&d.arrays[i], *head))
+		}
+		return nil // the first file's failure is reported, whichever came first
+	})
+	return cmp.Or(interrupted, cmp.Or(failures...))
 }
 
 // refuseFile turns what is wrong with a whole file into the reason that a source cannot be opened.

@@ -8,10 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/stoker-ml/stoker/internal/contract"
-	"github.com/stoker-ml/stoker/internal/diag"
 	"github.com/stoker-ml/stoker/internal/fault"
 	"github.com/stoker-ml/stoker/internal/files"
 	"github.com/stoker-ml/stoker/internal/mapped"
@@ -112,19 +109,16 @@ func labelByFolder(b *bundle, found files.Matches) error {
 	if b.classes == nil {
 		b.classes = found.Folders
 	}
-	numbers := map[string]int32{}
-	for label, class := range b.classes {
-		numbers[class] = int32(label)
-	}
+	numbers := labelsOf(b.classes)
 	for i, name := range found.Names {
 		class, _, inFolder := strings.Cut(name, "/")
 		switch label, listed := numbers[class]; {
 		case !inFolder:
 			labels[i] = none
 		case !listed:
-			return fault.Errorf(fault.InvalidPipeline, "the folder %q in %s is not one of the given classes; %s", class, b.Location(), diag.Suggest(class, b.classes))
+			return unlistedFolder(class, b.Location(), b.classes)
 		default:
-			labels[i] = label
+			labels[i] = int32(label)
 		}
 	}
 	b.held, b.label = int64(4*len(labels)), func(index int) int { return int(labels[index]) }
@@ -141,19 +135,12 @@ func labelByFolder(b *bundle, found files.Matches) error {
 func labelByField(ctx context.Context, b *bundle, field int) error {
 	labels := make([]int, b.Len())
 	b.held, b.label = int64(8*len(labels)), func(index int) int { return labels[index] }
-	group, ctx := errgroup.WithContext(ctx)
-	for first := range parallelOpenings {
-		group.Go(func() error {
-			var label Array
-			for i := first; i < len(labels) && ctx.Err() == nil; i += parallelOpenings {
-				if err := b.Read(i, field, &label); err == nil {
-					labels[i] = int(Elements[int64](&label)[0])
-				} else if !errors.As(err, new(*fault.SampleError)) {
-					return err
-				}
-			}
-			return context.Cause(ctx)
-		})
-	}
-	return group.Wait()
+	return files.Sweep(ctx, len(labels), func(_ context.Context, i int, label *Array) error {
+		if err := b.Read(i, field, label); err == nil {
+			labels[i] = int(Elements[int64](label)[0])
+		} else if !errors.As(err, new(*fault.SampleError)) {
+			return err
+		}
+		return nil
+	})
 }

@@ -57,7 +57,7 @@ func (x *Index) readLocal(i int, buffer []byte) ([]byte, error) {
 
 // sizeOf refuses a file that is too large, and a device or a pipe, which may have no end.
 func (x *Index) sizeOf(i int) (int, error) {
-	switch info, err := os.Stat(string(x.appendPath(nil, i))); {
+	switch info, err := os.Stat(x.Path(i)); {
 	case err != nil:
 		return 0, x.classify(err)
 	case !info.Mode().IsRegular():
